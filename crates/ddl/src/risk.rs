@@ -22,11 +22,15 @@ pub struct Risk {
 /// The kinds of risk, the gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RiskKind {
+    /// A table, a column or its rows are dropped, a type is narrowed, or a sequence restarts.
     DataLoss,
-    /// The server refuses the change for some rows, or it needs a value for them.
+    /// A column becomes `NOT NULL`, or is added so with no default, and the table may have rows.
     ExistingRows,
+    /// A column begins to take NULL, as after an `ALTER COLUMN` that leaves out `NOT NULL`.
     LostNotNull,
+    /// Every row is written again, as for `int` to `bigint` or a new clustered index.
     Rewrite,
+    /// An index is built, or a key or check is tested against every row, under a lock.
     LongLock,
 }
 

@@ -47,7 +47,9 @@ pub enum Precondition {
     /// These objects of the guard's catalog are unchanged, no new object takes one of their names, and the same
     /// synonyms stand for them. They may be hidden, so they are not for showing.
     Unchanged(BTreeSet<ObjectId>),
-    /// Every catalog that it was judged by is current, since a change anywhere could void it.
+    /// Every catalog that it was judged by is current, since a change anywhere could void it. Under a scope, that
+    /// is so for a read of another database, a system object, an unknown name, a user's type, a change-capture table
+    /// or over 256 objects, and for one that uses a metadata function or a rowset function other than `OPENJSON`.
     CurrentCatalog,
 }
 

@@ -1,4 +1,19 @@
 //! Whether the facts behind an error can be trusted. A false error is far worse than a miss.
+//!
+//! These go unchecked:
+//!
+//! - In a batch with a syntax error: anything but syntax, names and the width of an `INSERT`.
+//! - The types, `*` and parameters of an object that the batch has already altered, and of a temp table once a
+//!   procedure or unknown dynamic SQL has run.
+//! - Whether DDL in a module or in dynamic SQL fits its table.
+//! - The width of `*`, and which columns a write must or cannot fill, where a scope hides columns. The latter also
+//!   where the table has an `INSTEAD OF` trigger.
+//! - What fails only when it runs (literals, writes and arguments), under an `IF` that is constant or asks about
+//!   the schema or the server.
+//! - Whether a literal converts, as a result of `CASE`, a later argument of `ISNULL` or `COALESCE`, in a `UNION`
+//!   that is filtered or is not the statement's own, or in a `CAST` under an `IF`, in `TRY` or in a function.
+//! - Whether an `INSERT` may leave a column out, if it has an alias type, or the catalog has gaps, or has over 50
+//!   tables and no default at all.
 
 use bind::Target;
 use bind::semantics::{Expression, SourceKind};

@@ -1,4 +1,7 @@
 //! Finds the batches that have changed in the files. Whatever is in doubt is left to a full load.
+//!
+//! That is so for an edit that reaches a project, a `.dacpac`, a script with SQLCMD commands or with a gap, or a
+//! statement whose effect can spread: `sp_rename`, `DROP TABLE`, `USE`, a type, a synonym or dynamic DDL.
 
 use std::collections::HashMap;
 use std::ffi::OsString;

@@ -1,4 +1,14 @@
-//! Every weight of the ranking. docs/discover.md says which were tuned, and on what.
+//! Every weight of the ranking.
+//!
+//! Twenty-one were tuned, to one or two digits: on half of Spider's databases (473 development questions and about
+//! 1,800 training ones), on alternate questions of BEAVER's warehouse, and on 14 model-labelled questions about
+//! AdventureWorks. Those for the glossary, descriptions, allowed and stored values, routines and use by code were
+//! set by judgement.
+//!
+//! A word counts for most in a glossary term, then in the name of a table or its synonym, and less in a column's
+//! name, a check's values, a description or a schema's name. Rare words count for more, and a wide table's columns
+//! for less. A table that much code uses is raised. Empty tables and history are lowered, and backups and staging
+//! copies twice as far.
 
 // How much a word counts for, by the place where it is found. A table's name is 1.
 pub(super) const COLUMN: f32 = 0.6;

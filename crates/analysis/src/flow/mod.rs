@@ -3,6 +3,13 @@
 //! A module is read only when a question reaches it. Its statements become a graph (`module`, `links`, `calls`), in
 //! which variables, temp tables and calls are then folded away (`graph`). What is left are [`Flow`]s between tables
 //! and the module's own interface, which its callers fold away in turn. A question follows those (`walk`).
+//!
+//! Flows pass through every kind of write (`OUTPUT`, `INSERT … EXEC` and `SWITCH` too), cursors, table-valued and
+//! `OUTPUT` parameters, a caller's temp tables, computed columns, history tables, enabled triggers, and dynamic SQL
+//! as far as its text is known. A `CASE`'s conditions and a window's columns are part of the value, and all that
+//! lies beyond a filter is a filter. In doubt a flow is given: a value that is set just before a `RETURN` still
+//! counts after it, every column of a recursive CTE counts as a filter, and a statement that does not parse gives
+//! possible flows from table to table.
 
 mod calls;
 mod declared;

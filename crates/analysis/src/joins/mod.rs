@@ -1,4 +1,13 @@
 //! How tables join: what is declared, what the team says, what the code does and what names suggest.
+//!
+//! Each join is listed once, under its best evidence. A declared join and the team's score 1, one from code 0.55 to
+//! 0.98, one from rows 0.6 to 0.95, and one from names up to 0.9.
+//!
+//! A condition from code is cut down to the key that it covers, and completed with the company or tenant column
+//! where the code left that out. A weak guess from names is dropped where the code joins its column to another
+//! table, and any guess where the code joins it to another column of the same table. A join that only one module
+//! makes is dropped as a mistake if it equates the keys of two tables that have another join, or that both generate
+//! their keys.
 
 mod code;
 mod infer;

@@ -1,4 +1,10 @@
 //! What an object or a column uses or is used by, to any depth, and what renaming it would do.
+//!
+//! Views and inline functions are followed column by column, and a column that filters, joins or groups reaches all
+//! the view's users. Code that names a synonym is a direct user of its base. A write leads to the enabled triggers
+//! for that operation and to the tables that its foreign keys change, though `used_by` follows cascades of deletes
+//! only. Foreign keys lead from key to key, so code that reads a table does not use that table's parents. A
+//! possible reference is not followed further.
 
 mod input;
 mod rename;

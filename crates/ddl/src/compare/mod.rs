@@ -1,4 +1,10 @@
 //! What differs between two catalogs, leaving out what only their sources make different.
+//!
+//! Modules are compared by token. Layout, the case of keywords, brackets, `PROC` against `PROCEDURE` and `CREATE`
+//! against `ALTER` are no difference. Nor is the case of a name in code, unless it is a column's alias or the
+//! collation is case-sensitive. Nor are the server's spelling of an expression, a name that it made up, an option
+//! that is written at its default, or the position of a computed column. What one side cannot know is not compared:
+//! on Babelfish that is storage options, clustering, a module's `SET` options and the case of columns.
 
 mod difference;
 mod expression;

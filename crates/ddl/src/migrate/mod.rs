@@ -2,6 +2,12 @@
 //!
 //! `plan` decides what is dropped, with all that `blockers` finds in its way, and what is created or altered. `order`
 //! sorts both by what each `item` needs, and `writer` turns them into batches.
+//!
+//! A column is changed by `ALTER TABLE` where that works. A table is rebuilt for a change of column order or
+//! `IDENTITY`, a type that `ALTER` cannot convert, a computed column that becomes stored, or the place of a heap or
+//! of large values. An alias type is renamed, its columns are moved to the new one, and it is dropped. A name that
+//! the server made up is looked up when the script runs. For a Babelfish baseline, what that engine cannot alter is
+//! rebuilt or created again.
 
 mod blockers;
 mod conversion;

@@ -2,6 +2,10 @@
 //!
 //! One rule keeps the edits local: every query yields the column names that it yielded before. So a view, a CTE or
 //! a temp table passes no new name on, and only text that names the subject itself changes.
+//!
+//! A name that would stand for something else, or for two things, is qualified. A table keeps its old name as an
+//! alias where the new one would clash, or would show in `FOR XML AUTO` or `FOR JSON AUTO`. A module is created
+//! again under its new name, since `sp_rename` would leave the old one in its text.
 
 mod columns;
 mod edits;

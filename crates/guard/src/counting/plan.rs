@@ -1,4 +1,10 @@
 //! Chooses how to count a list of changes.
+//!
+//! What the server does not report is measured by counting the table before and after: inserts and deletes under
+//! `NOCOUNT` or in `INSERT … EXEC`, `ON DELETE CASCADE` and `SET NULL`, `TRUNCATE`, `SWITCH`, `SELECT INTO` and
+//! `DROP TABLE`. `DROP COLUMN`, and an `ALTER COLUMN` that could round or convert, count the rows that have a value
+//! there. An update cannot be measured so, and is refused unless it is reported, or is a trigger's update of the
+//! rows that fired it.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,4 @@
-//! What one profile allows.
+//! What one profile allows. The doc comment of each key is its entry in the manual.
 
 use std::fmt;
 use std::num::NonZeroU64;
@@ -26,19 +26,25 @@ pub struct Profile {
     pub is_forced_read_only: bool,
 }
 
+/// Further rules for statements. Whoever runs the SQL enforces the three limits, and has defaults for them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Constraints {
+    /// An `UPDATE` needs a condition on the rows that it changes.
     pub require_where_for_update: bool,
+    /// So does a `DELETE`.
     pub require_where_for_delete: bool,
+    /// A read of a table needs `TOP (n)` or `FETCH`.
     pub require_top_for_select: bool,
+    /// Allows several statements, control flow, table variables and `#temp` tables.
     pub allow_multi_statement: bool,
-    /// No SQL runs but the named queries of the knowledge file.
+    /// Only the named queries of the knowledge file run. The tools that read the catalog stay.
     pub named_queries_only: bool,
-    /// The most rows returned. Whoever runs the SQL enforces this and the next two limits, and has defaults for
-    /// them.
+    /// Most rows in one answer: 1,000 unless this or a setting says.
     pub max_rows_returned: Option<NonZeroU64>,
+    /// Most rows that one write may change: 100 unless this or a setting says.
     pub max_rows_affected: Option<NonZeroU64>,
+    /// Seconds after which a query is cancelled: 30 unless this or a setting says.
     pub query_timeout_seconds: Option<NonZeroU64>,
 }
 
@@ -46,28 +52,31 @@ pub struct Constraints {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Scope {
+    /// The only visible databases.
     #[serde(deserialize_with = "pattern::list::<1, _>")]
     pub allowed_databases: Vec<Pattern>,
+    /// The only visible schemas, each `[database.]schema`.
     #[serde(deserialize_with = "pattern::list::<2, _>")]
     pub allowed_schemas: Vec<Pattern>,
-    /// The allowed objects, of any kind.
+    /// The only visible objects, of any kind, each `[[database.]schema.]object`.
     #[serde(deserialize_with = "pattern::list::<3, _>")]
     pub allowed_tables: Vec<Pattern>,
-    /// The denied objects, of any kind.
+    /// Hidden objects, of any kind.
     #[serde(deserialize_with = "pattern::list::<3, _>")]
     pub denied_tables: Vec<Pattern>,
+    /// Hidden columns, each `[[[database.]schema.]table.]column`.
     #[serde(deserialize_with = "pattern::list::<4, _>")]
     pub denied_columns: Vec<Pattern>,
-    /// The columns whose values are returned as pseudonyms.
+    /// Columns whose values come back as pseudonyms.
     #[serde(deserialize_with = "pattern::list::<4, _>")]
     pub masked_columns: Vec<Pattern>,
 }
 
 macro_rules! operations {
-    ($($variant:ident $field:ident $default:literal)*) => {
+    ($($(#[$doc:meta])* $variant:ident $field:ident $default:literal)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
         #[serde(rename_all = "snake_case")]
-        pub enum Operation { $($variant),* }
+        pub enum Operation { $($(#[$doc])* $variant),* }
 
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
@@ -101,15 +110,25 @@ macro_rules! operations {
 }
 
 operations! {
+    /// Reads, and `OUTPUT` to the caller.
     Select select true
+    /// `INSERT`, and `OUTPUT INTO`.
     Insert insert false
+    /// `UPDATE`.
     Update update false
+    /// `DELETE`.
     Delete delete false
+    /// `MERGE`. With a `DELETE` action it needs `delete` too.
     Merge merge false
+    /// `TRUNCATE TABLE`.
     Truncate truncate false
+    /// `CREATE`. `SELECT INTO` needs `insert` too.
     Create create false
+    /// `ALTER`. `DROP COLUMN` needs `drop` too, and `SWITCH` needs `truncate` and `insert`.
     Alter alter false
+    /// `DROP`.
     Drop drop false
+    /// The database's own procedures, whichever operations they use.
     Execute execute false
 }
 

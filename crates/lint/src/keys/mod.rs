@@ -6,6 +6,13 @@
 //!
 //! Every doubt is settled towards "determined", which can only silence a rule. To say that rows repeat takes
 //! evidence of its own: see [`Product::repeating_table`].
+//!
+//! A rule that needs keys stays silent where they are in doubt:
+//!
+//! - The table declares neither a unique key nor a foreign key on the joined column, or a scope hides them.
+//! - A condition may pick one row of each parent's, such as the latest, the current one or that of one type.
+//! - The rows are grouped or filtered by a table's own name column, a person's whole name or an e-mail address, or
+//!   by both foreign keys of a table that ties two others together. These are taken as unique.
 
 mod conditions;
 mod infer;

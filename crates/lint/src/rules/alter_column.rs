@@ -1,4 +1,4 @@
-//! Changes that `ALTER TABLE` cannot make to a column.
+//! `ALTER TABLE` cannot make that change to the column.
 
 use bind::{Context, Target};
 use catalog::{Length, ObjectId, SystemType, TypeName as T, quoted};

@@ -1,4 +1,4 @@
-//! Arguments of a type that a built-in function, `LIKE` or `COLLATE` does not take.
+//! A built-in function, `LIKE` or `COLLATE` does not take that type.
 
 use catalog::TypeName;
 use tsql::ast::{ExprKind, Predicate, PredicateKind};

@@ -1,4 +1,6 @@
-//! The number of arguments of built-in functions, their date parts, NULLs that leave no type, and a stray `IDENTITY`.
+//! A built-in function has the wrong number of arguments, no date part or only NULLs.
+//!
+//! This also covers `IDENTITY()` with no `INTO`.
 
 use std::ops::RangeInclusive;
 

@@ -1,4 +1,4 @@
-//! Every column of a table, view, CTE or derived table needs a name of its own.
+//! A column of a table, view, CTE or derived table has no name, or another's.
 
 use catalog::quoted;
 use tsql::Span;

@@ -1,4 +1,4 @@
-//! Statements that are out of place in a batch, a loop or a function.
+//! A label, `BREAK`, `RETURN`, `THROW` or side effect is out of place.
 
 use catalog::LOOSE;
 use foldhash::HashSet;

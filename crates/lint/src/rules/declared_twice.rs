@@ -1,4 +1,4 @@
-//! Variables, temp tables and CTEs that are declared twice, and columns that are set twice.
+//! A variable, temp table, CTE, assigned column or `MERGE` action is repeated.
 
 use catalog::quoted;
 use tsql::Span;

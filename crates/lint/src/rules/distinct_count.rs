@@ -1,4 +1,6 @@
 //! `COUNT(DISTINCT …)` of a column that does not tell the counted things apart.
+//!
+//! A line number starts again for each parent, and so is one. So is a column that the rows are grouped by.
 
 use catalog::{IndexRole, quoted};
 

@@ -1,4 +1,4 @@
-//! Two tables of one `FROM` cannot go by the same name.
+//! Two tables of one `FROM` go by the same name.
 
 use catalog::quoted;
 use tsql::ast::{Name, TableSource, TableSourceKind};

@@ -1,4 +1,4 @@
-//! A foreign key needs a key to refer to, with columns of the same types.
+//! A foreign key has no key to refer to, or another type than that key.
 
 use catalog::{Length, SystemType, TypeName as T, quoted};
 use tsql::Span;

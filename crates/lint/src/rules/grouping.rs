@@ -1,4 +1,4 @@
-//! A grouped query can show only its keys and aggregates.
+//! A column is neither grouped by nor aggregated.
 
 use bind::semantics::{Definition, SelectList};
 use catalog::{ObjectKind, quoted};

@@ -1,4 +1,6 @@
-//! System versioning can be turned on only with a history table that has the same columns, in the same order.
+//! System versioning is turned on with a history table whose columns differ.
+//!
+//! Their order counts too.
 
 use catalog::quoted;
 use tsql::ast::{AlterTableAction, Setting, StatementKind};

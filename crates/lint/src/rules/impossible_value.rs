@@ -1,4 +1,6 @@
-//! A column is compared with or given a literal that its check constraint or its length rules out.
+//! A check constraint or the column's length rules the literal out, as in `Status = 'shiped'`.
+//!
+//! A constraint that was added `WITH NOCHECK` counts too. The nearest allowed value is given.
 
 use bind::semantics::SourceColumn;
 use catalog::{Column, Length, Object, ObjectKind, closest, quoted};

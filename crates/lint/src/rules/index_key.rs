@@ -1,4 +1,4 @@
-//! Columns that cannot be the key of an index, and a primary key that a table cannot get.
+//! A column cannot be the key of an index, or the table cannot get that primary key.
 
 use catalog::{Length, SystemType, TypeName as T, quoted};
 use tsql::ast::{ConstraintKind, Index, IndexKind, StatementKind};

@@ -1,4 +1,6 @@
 //! Dividing whole numbers drops the fraction, and so does their `AVG`.
+//!
+//! A constant divisor gets no warning, unless a fraction is then asked for.
 
 use catalog::{Length, SystemType, TypeName};
 use tsql::Span;

@@ -1,4 +1,6 @@
-//! Literals that the type they meet cannot hold. No message quotes one, since it may be a secret.
+//! A literal does not fit the type that it meets.
+//!
+//! That must be so under any language and `DATEFORMAT`. No message quotes the literal, since it may be a secret.
 
 use bind::semantics::SelectColumn;
 use catalog::{Length, SystemType, TypeName as T};

@@ -1,4 +1,6 @@
-//! Writes that a table's columns refuse: NULL into NOT NULL, and values for what the server fills in.
+//! A write gives NULL to a `NOT NULL` column, or a value to one that the server fills in.
+//!
+//! This also covers a write that a hint, a trigger or a foreign key rules out.
 
 use bind::semantics::{Expression, SourceId, SourceKind};
 use bind::{Access, ObjectUse, Target};

@@ -1,4 +1,4 @@
-//! A date with no time is midnight, so as the upper bound of a `datetime` it leaves out the rest of its day.
+//! `BETWEEN … AND '2024-12-31'` on a `datetime` leaves out the last day after midnight.
 
 use catalog::TypeName;
 use tsql::ast::{Comparison, Expr, PredicateKind};

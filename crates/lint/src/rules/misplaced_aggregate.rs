@@ -1,4 +1,6 @@
-//! Aggregates, window functions and subqueries in clauses that cannot have them, and keys that group nothing.
+//! An aggregate, window function or subquery is in a clause that cannot have it.
+//!
+//! This also covers keys that group nothing.
 
 use bind::semantics::SourceId;
 use tsql::Span;

@@ -1,4 +1,6 @@
-//! A temp table that the text does not make, beside one of nearly that name that it does. A caller might make it.
+//! A temp table is not made here, but one of nearly that name is.
+//!
+//! It is no error, since a caller might make it.
 
 use bind::{Access, Target};
 use catalog::closest;

@@ -1,4 +1,6 @@
 //! The rules. Each is one file, which defines `RULE`, and one line below.
+//!
+//! The first paragraph of a rule's doc comment is its entry in the manual.
 
 use crate::checker::{Checker, Node};
 

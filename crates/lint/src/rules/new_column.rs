@@ -1,4 +1,6 @@
-//! A query cannot use a column in the batch that adds it, since the whole batch is compiled before any of it runs.
+//! A query uses a column in the batch that adds it.
+//!
+//! The whole batch is compiled before any of it runs.
 
 use bind::{Access, ColumnKey, Target};
 use catalog::{ObjectId, ObjectKind, quoted};

@@ -1,4 +1,4 @@
-//! An object that is used as one of another kind, such as a table that is executed.
+//! An object is used as another kind, such as a table after `EXEC`.
 
 use catalog::ObjectKind as K;
 use tsql::ast::{ExecuteTarget, Expr, ExprKind, Name, Statement, StatementKind, TableSourceKind};

@@ -1,4 +1,4 @@
-//! What `ORDER BY` can name, and what goes with it.
+//! `ORDER BY` names what it cannot, or `TOP`, `OFFSET` or `FETCH` is misused.
 
 use bind::semantics::SelectList;
 use catalog::quoted;

@@ -1,4 +1,6 @@
-//! A name that a subquery's own tables lack is taken from the outer query, and one that both have from its own.
+//! A name in a subquery is silently taken from the outer query, or the other way round.
+//!
+//! A name that the subquery's own tables lack is the outer query's, and one that both have is its own.
 
 use tsql::ast::{Comparison, Expr, ExprKind, PredicateKind, QueryBody, SelectItem};
 

@@ -1,4 +1,6 @@
-//! A `WHERE` that needs a value from the optional side of an outer join drops the rows that it kept.
+//! A `WHERE` on the optional side of an outer join drops the rows with no match.
+//!
+//! A filter on a row's own parent, or in one grand total, gets no warning.
 
 use bind::semantics::SourceId;
 use catalog::quoted;

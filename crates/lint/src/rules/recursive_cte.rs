@@ -1,4 +1,4 @@
-//! What the recursive part of a CTE cannot have, and the types that it must keep.
+//! A recursive CTE has no anchor, changes a type, or has a clause that it cannot.
 
 use catalog::{SystemType, TypeName};
 use tsql::Span;

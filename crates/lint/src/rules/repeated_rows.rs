@@ -1,4 +1,7 @@
-//! A `SUM`, `AVG` or `COUNT` takes a row in once for each row that a join pairs it with.
+//! A `SUM`, `AVG` or `COUNT` takes a row once for each row that it is joined to.
+//!
+//! A quantity times its product's price gets no warning. Nor does a `COUNT` of something that each group has one
+//! of, which is a way to count the group's rows.
 
 use catalog::quoted;
 use tsql::ast::{BinaryOperator, Call, Expr, ExprKind, Grouping, Query, QueryBody, Select};

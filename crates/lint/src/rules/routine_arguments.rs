@@ -1,4 +1,4 @@
-//! The arguments of the user's procedures and functions, and of the built-in table functions.
+//! The arguments do not fit a procedure's or function's parameters.
 
 use bind::Target;
 use catalog::{Module, Object, ObjectKind};

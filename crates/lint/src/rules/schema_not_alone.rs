@@ -1,4 +1,7 @@
-//! `CREATE SCHEMA` takes a whole batch. The parser reads on after it, so that such a script still loads.
+//! The text is not T-SQL.
+//!
+//! The parser gives most of these errors. This rule adds that `CREATE SCHEMA` takes a whole batch: the parser reads
+//! on after it, so that such a script still loads.
 
 use tsql::ast::{Statement, StatementKind};
 

@@ -1,4 +1,7 @@
-//! A procedure's text parameter becomes part of SQL that it executes, with no quoting.
+//! A procedure executes a text parameter as SQL, with no quoting.
+//!
+//! It is followed through variables. `QUOTENAME`, doubled quotes, a parameter of `sp_executesql`, a number, and a
+//! text that an `IF` tests against a list, a pattern or a table get no warning.
 
 use std::collections::{BTreeMap, BTreeSet};
 

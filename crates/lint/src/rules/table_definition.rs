@@ -1,4 +1,4 @@
-//! Keys and identity columns that a table cannot have.
+//! A table cannot have those keys or identity columns.
 
 use tsql::Span;
 use tsql::ast::{

@@ -1,4 +1,6 @@
-//! To compare text with a number the server converts every value of the text, and fails at the first that is none.
+//! `Zip = 1234` converts every value, and fails at the first that is no number.
+//!
+//! A column that is named like a year or an amount gets no warning.
 
 use catalog::TypeName as T;
 use tsql::ast::{Comparison, Expr, ExprKind, PredicateKind};

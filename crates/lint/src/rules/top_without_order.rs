@@ -1,4 +1,4 @@
-//! `TOP` without `ORDER BY` takes whichever rows the plan reaches first.
+//! `TOP` without `ORDER BY` takes any rows. A query that runs is not warned.
 
 use tsql::ast::{ExprKind, Literal, Predicate, PredicateKind, QueryBody, Top};
 

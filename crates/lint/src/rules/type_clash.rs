@@ -1,4 +1,4 @@
-//! Values whose types cannot be converted, compared, sorted or computed with.
+//! The types cannot be converted, compared, sorted or computed with.
 
 use catalog::TypeName as T;
 use tsql::Span;

@@ -1,4 +1,4 @@
-//! Lengths, precisions and scales that a type cannot have.
+//! A type cannot have that length, precision or scale.
 
 use catalog::TypeName as T;
 use tsql::ast::{DataType, Declaration, Expr, ExprKind, StatementKind, TableDefinition, TypeArgument};

@@ -1,4 +1,6 @@
-//! `2024-01-31` with no quotes is a subtraction, and its result a number of days after 1900.
+//! `2024-01-31` with no quotes is a subtraction.
+//!
+//! Its result is a number of days after 1900.
 
 use catalog::TypeName;
 use tsql::ast::{BinaryOperator, Expr, ExprKind};

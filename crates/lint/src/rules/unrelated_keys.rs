@@ -1,4 +1,6 @@
-//! A join that equates the keys of two different things pairs rows by the chance of their numbers.
+//! A join equates the keys of two different things, as in `i.InvoiceId = c.CustomerId`.
+//!
+//! It pairs rows by the chance of their numbers. So does a foreign key that meets another column than its own.
 
 use catalog::{Catalog, Object, quoted};
 use tsql::ast::{Comparison, PredicateKind};

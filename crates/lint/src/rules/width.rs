@@ -1,4 +1,4 @@
-//! Queries, rows and lists that must have a certain number of columns.
+//! An `INSERT`, subquery, set operation or list has the wrong number of columns.
 
 use tsql::Span;
 use tsql::ast::{

@@ -1,4 +1,4 @@
-//! What each function needs, or cannot have, in `OVER` and `WITHIN GROUP`.
+//! `OVER`, its order, its frame or `WITHIN GROUP` is missing or not allowed.
 
 use tsql::ast::{Expr, ExprKind, Frame, FrameBound, Literal, Select, Window};
 

@@ -1,4 +1,9 @@
 //! Fingerprints that the server works out from its catalog views, to tell what has changed.
+//!
+//! One query gives three numbers: for structure (objects, columns, indexes, constraints, and the login's roles and
+//! rights to see definitions), for code (by `modify_date`, or on Babelfish by text) and for descriptions. Where one
+//! differs, it is fetched for each object, and only the objects that differ are read. Everything is read if more
+//! than 8,000 changed, a type was renamed, or the login, its roles or the collation changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -1,4 +1,7 @@
 //! The queries that cost the most, from Query Store where it is on and otherwise from the plan cache.
+//!
+//! A worse plan takes twice the CPU per run of an earlier plan that ran at least twice, and 1 ms more. The variants
+//! of a parameter-sensitive plan are listed each with its own id, under their procedure.
 
 use analysis::units::{duration, real, short};
 use engine::{Call, Inspector, ScopeFilter};

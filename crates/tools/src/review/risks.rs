@@ -1,4 +1,7 @@
 //! The risks of a migration's statements to the tables that were there before it.
+//!
+//! A table that the migration creates or has emptied gets none, and one that is known to have no rows gets only
+//! `data-loss` and `lost-not-null`.
 
 use bind::Context;
 use catalog::{Catalog, ObjectId, ObjectKind};

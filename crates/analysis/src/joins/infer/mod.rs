@@ -2,6 +2,12 @@
 //!
 //! Keys are indexed by name, and each column looks up the endings of its own, so no two tables are ever
 //! compared for the sake of it.
+//!
+//! A column refers to a table if it is named after the table's key (`BillToCustomerID`), after the table
+//! (`IdCustomer`), after the rest of the table's name (`Order.StatusId` to `OrderStatus.Id`), or by a convention
+//! (`ParentId`, `ReportsTo`, `CreatedBy`). Every column of the key must be there, in a type of the same family.
+//! Where several tables have one key, it belongs to the table that is named after it or generates it, and a tie
+//! gives no join. History tables get no joins from names, and views only where no table is visible.
 
 mod best_owner;
 mod guess;

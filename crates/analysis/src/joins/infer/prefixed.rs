@@ -2,6 +2,11 @@
 //!
 //! What follows the prefix is a data item, which means the same in every table: `CUNO` in `OKCUNO` and `OACUNO`. A
 //! table refers to the one whose key is made of items that it has too.
+//!
+//! A table that declares no key is taken to have its first column, with any company column before it. Of several
+//! tables with one key, the owner is one that declares it, then a master or header, then one with a name column.
+//! Items that differ from table to table, such as `ID`, `SEQ` and `NAME`, never join. These rules were written from
+//! the two systems' conventions, and have met no real schema of either.
 
 use catalog::{Catalog, Object, ObjectId};
 use foldhash::{HashMap, HashSet};
