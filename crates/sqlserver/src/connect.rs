@@ -81,7 +81,7 @@ impl Cause {
             Self::Handshake if cfg!(target_os = "linux") => {
                 "the TLS handshake failed, and the login uses TLS even under Encrypt=false. SQL Server 2016 and \
                  earlier sign with SHA-1 by default, which is refused: give the server a SHA-256 certificate, or \
-                 allow SHA-1 by setting OPENSSL_CONF as \"Old servers\" in docs/connecting.md shows. 2012 and 2014 \
+                 allow SHA-1 by setting OPENSSL_CONF as \"Old servers\" in docs/reference/connecting.md shows. 2012 and 2014 \
                  also need their update for TLS 1.2"
             }
             Self::Handshake => {

@@ -1,6 +1,6 @@
 //! Other servers' tool names, which prompts and habits still use, and the call that does each one's job here.
 
-/// Each of our calls, with the names that it answers. Those of docs/moving.md are all here.
+/// Each of our calls, with the names that it answers.
 const CALLS: &[(&str, &str)] = &[
     ("connections", "list_instances list_databases list_connections"),
     ("connections(use)", "set_default_target use_connection switch_database"),
@@ -44,19 +44,20 @@ pub(crate) fn our_call(foreign: &str) -> Option<(&'static str, &'static str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Shape;
 
     #[test]
-    fn each_tool_in_the_manual_leads_to_a_tool_that_its_row_names() {
+    fn each_call_names_a_tool_and_arguments_that_exist() {
         let ours = crate::definitions();
-        let tables = include_str!("../../../docs/moving.md").split("| Tool | Our call |").skip(1);
-        let rows: Vec<_> =
-            tables.flat_map(|it| it.lines().skip(2).take_while(|row| !row.is_empty())).collect();
-        assert!(rows.len() > 40);
-        for row in rows {
-            let cells: Vec<_> = row.split('|').collect();
-            for name in cells[1].split('`').skip(1).step_by(2).filter(|it| ours.iter().all(|t| t.name != *it))
-            {
-                assert!(cells[2].contains(our_call(name).expect(name).0), "{row}");
+        for (call, _) in CALLS {
+            let (name, arguments) = call.trim_end_matches(')').split_once('(').unwrap_or((call, ""));
+            let tool = ours.iter().find(|tool| tool.name == name).expect(call);
+            for given in arguments.split(", ").filter(|given| !given.is_empty()) {
+                let (name, value) = given.split_once(": ").unwrap_or((given, ""));
+                let argument = tool.arguments.iter().find(|argument| argument.name == name).expect(call);
+                let is_a_choice =
+                    matches!(&argument.shape, Shape::Choice(all) if all.iter().any(|it| it == value));
+                assert!(value.is_empty() || is_a_choice, "{call}");
             }
         }
     }

@@ -5,7 +5,7 @@ use engine::{ConfigError, Settings};
 use crate::{Failure, text};
 
 /// Each group and its tools. A tool goes off with the first group that has it, and comes on with any.
-const GROUPS: &[(&str, &[&str])] = &[
+pub const GROUPS: &[(&str, &[&str])] = &[
     ("metadata", &["list_objects", "describe", "search", "diff", "connections"]),
     ("relationship", &["joins", "lineage"]),
     ("query", &["query", "execute", "explain", "profile"]),

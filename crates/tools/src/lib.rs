@@ -50,13 +50,15 @@ mod toolbox;
 mod values;
 mod views;
 
-pub use check::{BaselineCounts, CheckReport, CheckRequest, STANDARD_INPUT};
+pub use check::{BaselineCounts, CheckReport, CheckRequest, STANDARD_INPUT, finding_codes};
 use failure::Failure;
+pub use groups::GROUPS;
 pub use input_schema::{Argument, Role, Shape};
 pub use lineage::{RenameForm, RenameRequest};
 pub use login_script::{LoginMode, LoginRequest};
 pub use reply::Reply;
 pub use resources::{Completions, RESOURCES, Resource};
+pub use review::RISK_CODES;
 pub use tool::Definition;
 pub use toolbox::{INSTRUCTIONS, LEAN_INSTRUCTIONS, LEAN_WRITES, Toolbox, definitions};
 pub use tsql::Diagnostic;

@@ -1,4 +1,4 @@
-//! The figures of docs/joins.md. Run with `--nocapture` to see them.
+//! The figures of docs/internals/accuracy.md. Run with `--nocapture` to see them.
 
 #![expect(clippy::print_stdout, reason = "these tests print their figures")]
 

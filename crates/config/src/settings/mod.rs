@@ -259,6 +259,6 @@ pub(crate) fn unknown(name: &str) -> String {
     let overlapping = || known().filter(|known| name.contains(known)).max_by_key(|known| known.len());
     match catalog::closest(name, known().map(|known| (known, known))).first().copied().or_else(overlapping) {
         Some(known) => format!("is not a setting; did you mean {known}?"),
-        None => "is not a setting; remove it, or see the list in docs/configuration.md".to_owned(),
+        None => "is not a setting; remove it, or see the list in docs/reference/settings.md".to_owned(),
     }
 }

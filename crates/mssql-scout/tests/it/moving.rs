@@ -261,7 +261,7 @@ fn another_programs_values_do_not_stop_us_but_a_wrong_one_of_theirs_does() {
 
 #[test]
 fn the_manual_has_each_variable_beside_what_it_sets() {
-    let manual = include_str!("../../../../docs/moving.md");
+    let manual = include_str!("../../../../docs/reference/moving.md");
     let quoted = |cell: &'static str| cell.split('`').skip(1).step_by(2);
     let is_variable = |word: &&str| word.chars().all(|c| c.is_ascii_uppercase() || c == '_');
     let is_ours = |word: &&str| {

@@ -44,7 +44,7 @@ fn input_schemas_are_flat_and_tools_are_annotated() {
     }
 }
 
-/// Every conversation pays for the list. It is counted as docs/benchmarks.md says.
+/// Every conversation pays for the list. It is counted as docs/internals/benchmarks.md says.
 #[test]
 fn the_default_tool_list_is_under_1600_tokens() {
     let scout = scout().connected_to(&format!("Server={};Database=Shop;UID=a;PWD=b", testkit::closed_port()));

@@ -23,10 +23,14 @@ pub(super) struct Findings {
     suppressions: HashMap<String, Suppressions>,
 }
 
+/// Returns every code that a finding of `check` can have.
+pub fn finding_codes() -> BTreeSet<&'static str> {
+    lint::codes().chain(crate::review::RISK_CODES).chain([Diagnostic::SYNTAX, "script"]).collect()
+}
+
 /// Refuses a code that no finding has, which would otherwise select or ignore nothing.
 pub(super) fn check_codes<'a>(given: impl Iterator<Item = &'a String>) -> Result<(), Failure> {
-    let known: BTreeSet<_> =
-        lint::codes().chain(crate::review::RISK_CODES).chain([Diagnostic::SYNTAX, "script"]).collect();
+    let known = finding_codes();
     for code in given {
         if !known.contains(code.as_str()) {
             let advice = match catalog::closest(code, known.iter().map(|&it| (it, it))).first() {

@@ -20,6 +20,7 @@ use serde::Serialize;
 
 use self::declared::Declared;
 use self::findings::Findings;
+pub use self::findings::finding_codes;
 use self::others::OtherDatabases;
 use self::project::Project;
 use crate::review::{self, Review};

@@ -19,7 +19,7 @@ use tsql::{Budget, Diagnostic, LineIndex, Severity};
 
 pub(crate) use self::broken::{Broken, located_in};
 pub(crate) use self::history::History;
-pub(crate) use self::risks::RISK_CODES;
+pub use self::risks::RISK_CODES;
 use crate::text::excerpt;
 
 #[derive(Default)]

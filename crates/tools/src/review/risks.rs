@@ -14,7 +14,7 @@ use tsql::ast::{
 use tsql::{Budget, Diagnostic, Span, TokenKind};
 
 /// The codes of its findings, in the order of [`RiskKind`].
-pub(crate) const RISK_CODES: [&str; 5] =
+pub const RISK_CODES: [&str; 5] =
     ["data-loss", "existing-rows", "lost-not-null", "table-rewrite", "long-lock"];
 
 /// What a migration has done so far, as far as that takes the risk out of a later statement.
