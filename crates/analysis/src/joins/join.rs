@@ -156,7 +156,7 @@ impl Evidence {
             Self::Declared => "declared",
             Self::Team => "team",
             Self::Code => "code",
-            Self::Rows => "rows",
+            Self::Rows => "data",
             Self::Name => "name",
         }
     }

@@ -95,6 +95,8 @@ mod with_server {
         let (scout, result) = (on(), on().json(&["joins", "--entries"]));
         let expected = ["sale.bigid big.bigid", "sale.keyedid keyed.keyedid", "sale.who o'dd: t.k #"];
         assert_eq!(Vec::from_iter(pairs(&result)), expected, "{result}");
+        let of_who = result["joins"].as_array().unwrap().iter().find(|join| join["from_columns"][0] == "who");
+        assert_eq!(of_who.unwrap()["evidence"], "data");
         let text = scout.text(&["joins", "sale", "--verify"]);
         for part in [
             "dbo.big(bigid), guessed from names, 10 orphans in 100 rows (10.0%)",
