@@ -16,9 +16,22 @@ pub(crate) fn resolve(folder: &Path, written: &str) -> PathBuf {
             let names = fs::read_dir(or_current(&path)).ok()?.flatten().map(|entry| entry.file_name());
             names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()
         };
-        path = if exact.exists() { exact } else { other_case().map_or(exact, |name| path.join(name)) };
+        path = as_on_disk(&exact).or_else(|| Some(path.join(other_case()?))).unwrap_or(exact);
     }
     path
+}
+
+/// Returns the path if it exists, with its last name in the letter case that it has on disk. Windows and macOS open
+/// a file under any case, but a baseline or a SARIF log must name it as git does.
+fn as_on_disk(path: &Path) -> Option<PathBuf> {
+    if cfg!(target_os = "linux") {
+        return path.exists().then(|| path.to_owned());
+    }
+    let real = path.canonicalize().ok()?;
+    let folded = |path: &Path| path.file_name().map(|name| name.to_string_lossy().to_lowercase());
+    // A link keeps its own name.
+    let name = real.file_name().filter(|_| folded(&real) == folded(path));
+    Some(name.map_or_else(|| path.to_owned(), |name| path.with_file_name(name)))
 }
 
 /// All that is below `folder`, but for what is hidden and for the output of a project's build.

@@ -19,10 +19,12 @@ fn check(files: &[(&str, impl AsRef<[u8]>)], entry: &str, expected: &[&str]) {
         .map_or_else(|error| vec![error.to_string()], |it| outline(&it.catalog));
     let prefix = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
     let lines: Vec<_> = lines.iter().map(|line| line.replace(&prefix, "")).collect();
-    // The system's own words for an error differ from one to the next.
+    // The separator, and the system's own words for an error, differ from one system to the next.
+    let portable =
+        |line: &str| line.split(": cannot be read").next().unwrap().replace(std::path::MAIN_SEPARATOR, "/");
     assert_eq!(
-        lines.iter().map(|line| line.split(": cannot be read").next().unwrap()).collect::<Vec<_>>(),
-        expected
+        lines.iter().map(|line| portable(line)).collect::<Vec<_>>(),
+        expected.iter().map(|line| portable(line)).collect::<Vec<_>>()
     );
 }
 
