@@ -16,6 +16,7 @@ mod saved;
 mod settings;
 #[cfg(test)]
 mod testing;
+mod user_folder;
 mod variables;
 mod yaml;
 
@@ -36,6 +37,7 @@ pub use crate::settings::{
     AllowLists, Backend, DEFAULT_MAX_ROWS, DEFAULT_MAX_ROWS_AFFECTED, DEFAULT_TIMEOUT, Detail, Isolation,
     LogFormat, LogLevel, RowFormat, Settings,
 };
+pub use crate::user_folder::UserFolder;
 pub use crate::yaml::read_yaml;
 
 /// What the command line gives. It wins over variables and the configuration file.

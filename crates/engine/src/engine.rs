@@ -192,7 +192,7 @@ impl Engine {
 }
 
 fn audit_folder(settings: &Settings) -> Result<PathBuf, ConfigError> {
-    let default = || dirs::data_local_dir().map(|data| data.join("mssql-scout").join("audit"));
+    let default = || config::UserFolder::Data.path().map(|data| data.join("audit"));
     let folder = settings.audit_dir.clone().or_else(default);
     folder.ok_or_else(|| ConfigError("this account has no data folder: set MSSQL_SCOUT_AUDIT_DIR".to_owned()))
 }

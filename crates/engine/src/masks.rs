@@ -24,7 +24,7 @@ impl Engine {
         if let Some(key) = self.mask_key.get() {
             return Ok(key.clone());
         }
-        let default = || dirs::data_local_dir().map(|data| data.join("mssql-scout").join("mask-key"));
+        let default = || config::UserFolder::Data.path().map(|data| data.join("mask-key"));
         let path = self.settings().mask_key_file.clone().or_else(default).ok_or_else(|| {
             ConfigError("this account has no data folder: set MSSQL_SCOUT_MASK_KEY_FILE".to_owned())
         })?;

@@ -137,8 +137,7 @@ impl Engine {
 
 /// Reads the generated token, making it first if there is none.
 fn stored(path: Option<PathBuf>) -> Result<Token, ConfigError> {
-    let path =
-        path.or_else(|| dirs::data_local_dir().map(|data| data.join("mssql-scout").join("http-token")));
+    let path = path.or_else(|| config::UserFolder::Data.path().map(|data| data.join("http-token")));
     let path = path.ok_or_else(|| {
         ConfigError("this account has no data folder: set MSSQL_SCOUT_HTTP_TOKEN_FILE".to_owned())
     })?;

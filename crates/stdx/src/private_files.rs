@@ -1,4 +1,7 @@
-//! Files that only their owner may read. On Windows they inherit that from the user's profile.
+//! Files that only their owner may read.
+//!
+//! On Windows they inherit their folder's access list. In the user's profile that is private, and elsewhere it is
+//! the operator's to set.
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, ErrorKind};

@@ -20,12 +20,13 @@ pub mod scriptdom;
 #[cfg(feature = "servers")]
 mod servers;
 pub mod showplan;
+mod signals;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 #[cfg(feature = "azure")]
-pub use azure::{Azure, AzureRequest, Issuer, IssuerState, SigningKey, self_signed};
+pub use azure::{Azure, AzureRequest, Issuer, IssuerState, SigningKey, self_signed, tls_identity};
 pub use daemons::{Keyring, Realm};
 #[cfg(feature = "binary")]
 pub use http::{HttpClient, HttpResponse, HttpServer, Stream};
@@ -37,6 +38,7 @@ pub use scout::{Outcome, Scout};
 pub use servers::with_sha1_tls;
 #[cfg(feature = "servers")]
 pub use servers::{Bridge, LiveDatabase, LoginRecorder, Proxy, Scripted, Session, canned, closed_port};
+pub use signals::{interrupt, terminate};
 
 /// A file or folder of the public corpus, for tests under `with_corpus`.
 pub fn corpus(path: &str) -> PathBuf {

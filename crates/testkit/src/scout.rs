@@ -1,5 +1,6 @@
 //! Runs the binary as a user would, in a folder and an environment of its own.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -7,6 +8,9 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::McpClient;
+
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 pub struct Scout {
     binary: PathBuf,
@@ -72,19 +76,35 @@ impl Scout {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.binary);
+        let mut command = self.isolated(&self.binary);
         command
-            .env_clear()
-            .envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SystemRoot"));
-        command
-            .env("HOME", self.folder())
-            .env("USER", "tester")
             .env("MSSQL_SCOUT_CACHE_DIR", self.folder().join("cache"))
             .env("MSSQL_SCOUT_AUDIT_DIR", self.folder().join("audit"));
+        command.env("MSSQL_SCOUT_SAVED_CONNECTIONS", self.folder().join("connections.json"));
+        command.envs(self.variables.iter().cloned()).args(&self.options);
+        command
+    }
+
+    /// Returns a command for any program, with this folder as the user's whole profile and none of our settings.
+    ///
+    /// Credential Manager and the Keychain cannot be replaced. A test that may reach them must name a server on a
+    /// port that it holds, since the server is part of an entry's name.
+    pub fn isolated(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("USER", "tester").current_dir(self.folder());
+        // Windows opens no socket without `SystemRoot`.
+        command.envs(["PATH", "SystemRoot"].iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+        let profile: &[_] = if cfg!(windows) {
+            &["USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"]
+        } else {
+            &["HOME"]
+        };
+        command.envs(profile.iter().map(|name| (name, self.folder())));
         // Without this address the Secret Service's client would find the user's own store.
         command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/no-bus", self.folder().display()));
-        command.env("MSSQL_SCOUT_SAVED_CONNECTIONS", self.folder().join("connections.json"));
-        command.envs(self.variables.iter().cloned()).args(&self.options).current_dir(self.folder());
+        // A group of its own lets `terminate` reach this process alone.
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
         command
     }
 

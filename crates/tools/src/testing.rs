@@ -59,7 +59,9 @@ impl Fixture {
                 .build()
                 .unwrap(),
             folder: tempfile::tempdir().unwrap(),
-            config: json!({"settings": {"audit": false, "cache": false}}),
+            config: json!({"settings": {
+                "audit": false, "cache": false, "mask_key_file": "mask-key", "saved_connections": "connections.json",
+            }}),
             source,
             caller: Caller::local("test", CancellationToken::new()),
         }

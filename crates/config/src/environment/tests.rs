@@ -90,9 +90,11 @@ fn a_file_that_does_not_decode_stops_the_start_unless_it_is_another_programs() {
     assert_eq!(setup.environment().unwrap().required("MSSQL_PASSWORD"), Ok("café"));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_value_of_the_process_that_is_not_unicode_is_not_dropped() {
+    #[cfg(windows)]
+    let value = <std::ffi::OsString as std::os::windows::ffi::OsStringExt>::from_wide(&[0xD800]);
+    #[cfg(unix)]
     let value = <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(b"p\xE9.yaml".to_vec());
     assert_eq!(
         Setup::new().env("MSSQL_SCOUT_POLICY", value).error(),

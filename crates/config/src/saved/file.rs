@@ -52,7 +52,7 @@ pub(super) fn change<T>(
     edit: impl FnOnce(&mut Connections) -> Result<T, ConfigError>,
 ) -> Result<T, ConfigError> {
     // A link, as dotfile managers make, is followed and not replaced.
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let unwritable = |cause| ConfigError(format!("{} cannot be written: {cause}", path.display()));
     let _turn = lock(path).map_err(unwritable)?;
     let mut connections = read(path, encoding)?;
@@ -76,5 +76,7 @@ fn replace(path: &Path, content: &Content) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     writeln!(file, "{}", serde_json::to_string_pretty(content)?)?;
     file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    // On Windows `persist` fails while another process reads the old file, which `rename` does not.
+    let temporary = file.keep()?.1;
+    std::fs::rename(&temporary, path).inspect_err(|_| _ = std::fs::remove_file(&temporary))
 }

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use self::file::Connections;
 use crate::{
-    ConfigError, ConnectionSpec, Encoding, Environment, PasswordSource, Settings, check_connection_name,
+    ConfigError, ConnectionSpec, Encoding, Environment, PasswordSource, Settings, UserFolder,
+    check_connection_name,
 };
 
 pub struct SavedConnections {
@@ -27,7 +28,7 @@ pub struct SavedConnection {
 
 impl SavedConnections {
     pub fn of(settings: &Settings) -> Result<Self, ConfigError> {
-        let default = || dirs::config_dir().map(|folder| folder.join("mssql-scout").join("connections.json"));
+        let default = || UserFolder::Config.path().map(|folder| folder.join("connections.json"));
         let path = settings.saved_connections.clone().or_else(default).ok_or_else(|| {
             ConfigError::new("this account has no configuration folder: set MSSQL_SCOUT_SAVED_CONNECTIONS")
         })?;

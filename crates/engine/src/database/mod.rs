@@ -68,7 +68,7 @@ impl Database {
     /// Opens nothing, and starts nothing.
     pub(crate) fn new(source: Box<dyn Source>, rules: guard::Settings, settings: &Settings) -> Self {
         let key = source.cache_key().filter(|_| settings.cache);
-        let folder = settings.cache_dir.clone().or_else(|| Some(dirs::cache_dir()?.join("mssql-scout")));
+        let folder = settings.cache_dir.clone().or_else(|| config::UserFolder::Cache.path());
         Self {
             cache: key.zip(folder).map(|(key, folder)| Arc::new(Cache::new(&folder, key))),
             source,

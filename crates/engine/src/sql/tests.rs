@@ -20,7 +20,7 @@ impl Fixture {
     fn new(profile: &serde_json::Value) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let config = json!({
-            "settings": {"audit": false, "cache_dir": "cache"},
+            "settings": {"audit": false, "cache_dir": "cache", "mask_key_file": "mask-key"},
             "instances": [{"label": "shop", "schema": "shop.sql"}, {"label": "pay", "schema": "pay.sql"}],
             "profiles": {"readonly": profile},
         });

@@ -123,7 +123,10 @@ fn read_input(encoding: stdx::Encoding) -> Result<String, stdx::TextError> {
 }
 
 fn render(report: &CheckReport, noun: &str) -> String {
-    let colours = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    // A Windows console prints escape codes as text until it is told to obey them.
+    let colours = std::io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none()
+        && anstyle_query::windows::enable_ansi_colors().unwrap_or(true);
     let renderer = if colours { Renderer::styled() } else { Renderer::plain() };
     let diagnostics = report.warnings.iter().chain(&report.errors);
     let mut parts: Vec<_> =

@@ -145,8 +145,9 @@ fn acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, ConfigError> 
     };
     let identity = native_tls::Identity::from_pkcs8(&read(certificate)?, &read(key)?);
     identity.and_then(native_tls::TlsAcceptor::new).map(TlsAcceptor::from).map_err(|cause| {
+        let kind = if cfg!(windows) { "RSA key" } else { "key" };
         ConfigError::new(format!(
-            "{} and {} must be a PEM certificate and its unencrypted PKCS #8 key, which `openssl pkey -in OLD -out NEW` writes: {cause}",
+            "{} and {} must be a PEM certificate and its unencrypted PKCS #8 {kind}, which `openssl pkey -in OLD -out NEW` writes: {cause}",
             certificate.display(),
             key.display()
         ))

@@ -76,11 +76,10 @@ mod with_server {
         assert_eq!(last_call(&scout), json!([["done", "commit", null, null]]));
     }
 
-    #[cfg(unix)]
     #[test]
     #[ignore = "needs a server"]
     fn sigterm_leaves_the_truth_with_the_caller_and_in_the_audit_log() {
-        use std::process::{Command, Stdio};
+        use std::process::Stdio;
         let database = LiveDatabase::create(TABLE);
         let mut commits = 0;
         for (held, said, outcome) in
@@ -91,13 +90,7 @@ mod with_server {
                 let scout = scout().connected_to(&proxy.connection_string()).policy(super::WRITER);
                 let terminate = |process: u32| {
                     proxy.wait_until_sent(held);
-                    assert!(
-                        Command::new("sh")
-                            .args(["-c", &format!("kill {process}")])
-                            .status()
-                            .unwrap()
-                            .success()
-                    );
+                    testkit::terminate(process);
                 };
                 proxy.stall_after(held);
                 let arguments = json!({"sql": ADD_ONE, "mode": "commit"});

@@ -201,11 +201,10 @@ mod with_helpers {
         assert_eq!(files(&scout), ["old.csv"]);
     }
 
-    #[cfg(unix)]
     #[test]
     #[ignore = "needs pysqlbridge"]
     fn an_interrupt_leaves_no_file() {
-        use std::process::{Command, Stdio};
+        use std::process::Stdio;
 
         let (_bridge, proxy, scout) = start();
         proxy.stall_after(ALL);
@@ -214,9 +213,18 @@ mod with_helpers {
             command.args(["query", ALL, "--output", "out/old.csv"]).stderr(Stdio::null()).spawn().unwrap();
         proxy.wait_until_sent(ALL);
         assert_eq!(files(&scout).len(), 2);
-        let interrupt = format!("kill -INT {}", child.id());
-        assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+        testkit::interrupt(child.id());
         assert_eq!(child.wait().unwrap().code(), Some(1));
+        assert_eq!((files(&scout).len(), &*read(&scout, "out/old.csv")), (1, "old"));
+    }
+
+    #[cfg(windows)]
+    #[test]
+    #[ignore = "needs pysqlbridge"]
+    fn a_file_that_another_program_has_open_is_left_whole() {
+        let (_bridge, _proxy, scout) = start();
+        let _reader = std::fs::File::open(scout.folder().join("out/old.csv")).unwrap();
+        assert_has(&scout.error(&["query", ALL, "--output", "out/old.csv"]), "close it there");
         assert_eq!((files(&scout).len(), &*read(&scout, "out/old.csv")), (1, "old"));
     }
 

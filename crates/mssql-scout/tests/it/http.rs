@@ -25,10 +25,11 @@ fn makes_a_token_for_its_owner_alone_and_asks_for_it() {
         assert_eq!(statuses, [200, 200, 401, 401, 401]);
     }
     assert_eq!(scout.http().token, Some(token));
+    assert_ne!(demo().http().token, server.token, "each profile has a token of its own");
+    let scout = scout.env("MSSQL_SCOUT_HTTP_TOKEN_FILE", "token");
+    assert_ne!(scout.http().token, server.token);
     #[cfg(unix)]
     {
-        let scout = scout.env("MSSQL_SCOUT_HTTP_TOKEN_FILE", "token");
-        assert_ne!(scout.http().token, server.token);
         let permissions = scout.folder().join("token").metadata().unwrap().permissions();
         assert_eq!(std::os::unix::fs::PermissionsExt::mode(&permissions) & 0o777, 0o600);
     }
@@ -261,13 +262,11 @@ settings: {max_concurrent_calls: 2}";
     }
 
     #[test]
-    #[cfg(unix)]
     #[ignore = "needs pysqlbridge"]
     fn sigterm_cancels_queries_and_exits_cleanly() {
         check_stuck(|mut server, mut stuck, proxy| {
             let _idle = server.connect();
-            let kill = format!("kill -TERM {}", server.process_id());
-            assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+            testkit::terminate(server.process_id());
             assert_has(&stuck.receive().result().to_string(), "cancelled");
             proxy.wait_for_cancellation();
             proxy.set_stalled(false);

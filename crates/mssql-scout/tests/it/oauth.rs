@@ -240,8 +240,8 @@ mod with_oidc_provider {
         let resource = format!("http://{address}/mcp");
         let scout = super::configured(&issuer, &json!({"resource": resource, "scopes": ["sql.read"]}));
         let _server = scout.http_at(&address);
-        let mut python = Command::new(testkit::helper("python"));
-        let output = python.arg(script("oauth_client.py")).arg(&resource).env_clear().output().unwrap();
+        let mut python = scout.isolated(testkit::helper("python"));
+        let output = python.arg(script("oauth_client.py")).arg(&resource).output().unwrap();
         // The provider stops when its input closes.
         provider.wait().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -138,6 +138,14 @@ fn adds_that_run_together_all_stay_in_a_private_file() {
 }
 
 #[test]
+fn a_reader_does_not_keep_the_file_from_changing() {
+    let scout = scout().file("connections.json", FORMAT_1);
+    let _reader = fs::File::open(scout.folder().join("connections.json")).unwrap();
+    scout.text(&["connection", "add", "new", "--server", "db", "--integrated"]);
+    assert_has(&file(&scout), r#""new""#);
+}
+
+#[test]
 fn a_password_file_is_named_only_by_a_trusted_dotenv() {
     let recorder = LoginRecorder::start();
     let dotenv = format!(
@@ -153,7 +161,6 @@ fn a_password_file_is_named_only_by_a_trusted_dotenv() {
     assert_has(&scout.error(&["list_objects"]), "on one line");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn dotenv_cannot_bring_saved_connections_of_its_own() {
     let scout =
@@ -177,9 +184,9 @@ fn with_no_secret_store_it_says_so_and_names_the_alternatives() {
     assert_has(&scout.error(&["list_objects"]), "the login has no password, so set MSSQL_PASSWORD");
 }
 
-#[cfg(target_os = "linux")]
-mod with_keyring {
-    use testkit::{Keyring, LoginRecorder, Scout};
+#[cfg(any(target_os = "linux", windows))]
+mod secret_store {
+    use testkit::{LoginRecorder, Scout};
 
     use super::{add, check_login, file};
     use crate::{assert_has, assert_lacks, scout};
@@ -191,12 +198,22 @@ mod with_keyring {
         assert!(output.status.success(), "{output:?}");
     }
 
-    #[test]
-    #[ignore = "needs gnome-keyring-daemon"]
-    fn a_stored_password_serves_its_login_on_its_server_until_the_last_connection_goes() {
-        let (keyring, recorder, other) = (Keyring::start(), LoginRecorder::start(), LoginRecorder::start());
-        let with_store = || scout().env("DBUS_SESSION_BUS_ADDRESS", keyring.address());
+    /// Removes the connections, and so their password, even when a test fails.
+    struct Cleanup<'a>(&'a Scout);
+
+    impl Drop for Cleanup<'_> {
+        fn drop(&mut self) {
+            for name in ["prod", "again"] {
+                self.0.run(&["connection", "remove", name]);
+            }
+        }
+    }
+
+    /// Checks that a stored password serves its login on its server until the last connection goes.
+    fn check(with_store: impl Fn() -> Scout) {
+        let (recorder, other) = (LoginRecorder::start(), LoginRecorder::start());
         let scout = with_store();
+        let _cleanup = Cleanup(&scout);
         assert_has(&scout.error(&add("prod", &recorder, &[])), "no password was given");
         type_in(&scout, &add("prod", &recorder, &[]), "hunter2 é\r\n");
         type_in(&scout, &add("again", &recorder, &[]), "\n");
@@ -215,5 +232,20 @@ mod with_keyring {
         assert_has(&scout.error(&["list_objects"]), "the login has no password");
         scout.text(&["connection", "remove", "again"]);
         assert_has(&by_variables(&recorder).error(&["list_objects"]), "the login has no password");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    #[ignore = "needs gnome-keyring-daemon"]
+    fn with_keyring_a_password_is_kept_until_its_last_connection_goes() {
+        let keyring = testkit::Keyring::start();
+        check(|| scout().env("DBUS_SESSION_BUS_ADDRESS", keyring.address()));
+    }
+
+    /// The store is the user's own, but the entry is named after a port that this test holds.
+    #[cfg(windows)]
+    #[test]
+    fn credential_manager_keeps_a_password_until_its_last_connection_goes() {
+        check(scout);
     }
 }

@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use serde_json::{Value, json};
 use testkit::McpClient;
 
@@ -7,9 +5,9 @@ use crate::{assert_has, assert_lacks, scout};
 
 /// Starts the server as a client would, in another folder and with no variables, and lists its objects.
 fn objects_of(server: &Value, scout: &testkit::Scout) -> String {
-    let mut command = Command::new(server["command"].as_str().unwrap());
+    let mut command = scout.isolated(server["command"].as_str().unwrap());
     command.args(server["args"].as_array().unwrap().iter().filter_map(Value::as_str));
-    command.env_clear().env("HOME", scout.folder()).current_dir(std::env::temp_dir());
+    command.current_dir(std::env::temp_dir());
     McpClient::start(command).text("list_objects", json!({}))
 }
 

@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use mssql_mock_tds::{MockTdsServer, create_test_identity};
+use mssql_mock_tds::MockTdsServer;
 use sqlserver::{Cause, Error};
 use tempfile::NamedTempFile;
 
@@ -30,7 +30,7 @@ pub(crate) fn self_signed() -> SelfSigned {
     let (pem, key) = testkit::self_signed();
     let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, &pem).unwrap();
-    SelfSigned { file, identity: create_test_identity(&pem, &key).unwrap() }
+    SelfSigned { file, identity: testkit::tls_identity(&pem, &key) }
 }
 
 pub(crate) fn start(mock: std::io::Result<MockTdsServer>) -> u16 {

@@ -13,7 +13,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use issuer::{Issuer, IssuerState, SigningKey};
 use serde_json::json;
 use tempfile::TempDir;
-pub use web::{AzureRequest, self_signed};
+pub use web::{AzureRequest, self_signed, tls_identity};
 
 pub struct Azure {
     folder: TempDir,

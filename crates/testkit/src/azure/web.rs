@@ -10,6 +10,7 @@ use openssl::asn1::Asn1Time;
 use openssl::ec::{EcGroup, EcKey};
 use openssl::hash::MessageDigest;
 use openssl::nid::Nid;
+use openssl::pkcs12::Pkcs12;
 use openssl::pkey::PKey;
 use openssl::x509::extension::SubjectAlternativeName;
 use openssl::x509::{X509, X509Name};
@@ -57,8 +58,13 @@ pub(super) fn certificate() -> (Vec<u8>, TlsAcceptor) {
 
 /// A certificate for 127.0.0.1 and its key, as PEM.
 pub fn self_signed() -> (Vec<u8>, Vec<u8>) {
-    let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1).unwrap();
-    let key = PKey::from_ec_key(EcKey::generate(&curve).unwrap()).unwrap();
+    // On Windows `native-tls` imports only RSA keys.
+    let key = if cfg!(windows) {
+        PKey::from_rsa(openssl::rsa::Rsa::generate(2048).unwrap()).unwrap()
+    } else {
+        let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1).unwrap();
+        PKey::from_ec_key(EcKey::generate(&curve).unwrap()).unwrap()
+    };
     let mut name = X509Name::builder().unwrap();
     name.append_entry_by_text("CN", "mock").unwrap();
     let name = name.build();
@@ -73,6 +79,15 @@ pub fn self_signed() -> (Vec<u8>, Vec<u8>) {
     builder.append_extension(address.unwrap()).unwrap();
     builder.sign(&key, MessageDigest::sha256()).unwrap();
     (builder.build().to_pem().unwrap(), key.private_key_to_pem_pkcs8().unwrap())
+}
+
+/// Joins a certificate and its key, by way of the PKCS #12 algorithms that every system imports.
+pub fn tls_identity(certificate: &[u8], key: &[u8]) -> Identity {
+    let mut archive = Pkcs12::builder();
+    archive.cert(&X509::from_pem(certificate).unwrap()).pkey(&PKey::private_key_from_pem(key).unwrap());
+    let cipher = Nid::PBE_WITHSHA1AND3_KEY_TRIPLEDES_CBC;
+    archive.cert_algorithm(cipher).key_algorithm(cipher).mac_md(MessageDigest::sha1());
+    Identity::from_pkcs12(&archive.build2("mock").unwrap().to_der().unwrap(), "mock").unwrap()
 }
 
 fn exchange(stream: impl Read + Write, answer: impl Fn(AzureRequest) -> (u16, String)) -> io::Result<()> {

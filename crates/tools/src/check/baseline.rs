@@ -109,11 +109,15 @@ pub(super) fn fingerprint(found: &Diagnostic) -> String {
 }
 
 /// Returns the path from a folder to a finding's file, with forward slashes, or `None` if it is in no file.
+/// No such path leads to another drive, so a file there keeps its absolute path.
 pub(super) fn relative_file(found: &Diagnostic, folder: &Path) -> Option<String> {
     let file = Path::new(found.file());
     (file.is_file() || file.extension().is_some_and(|it| it.eq_ignore_ascii_case("sql"))).then_some(())?;
-    let file = normalized(file);
+    let file = normalized(dunce::simplified(file));
     let shared = file.components().zip(folder.components()).take_while(|(left, right)| left == right).count();
+    if shared == 0 {
+        return Some(file.to_string_lossy().into_owned());
+    }
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     let parts: Vec<_> =
         up.chain(file.components().skip(shared)).map(|it| it.as_os_str().to_string_lossy()).collect();

@@ -6,6 +6,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
+use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::CheckReport;
@@ -69,6 +70,10 @@ fn location(found: &Diagnostic, file: Option<&str>) -> Value {
             region["endColumn"] = (column as usize + marked.chars().count()).into();
         }
     }
-    let uri = utf8_percent_encode(file, ESCAPED).to_string();
-    json!({"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region}})
+    // Only a file on another drive or share than the root has an absolute path.
+    let artifact = match Url::from_file_path(file) {
+        Ok(url) => json!({"uri": url.as_str()}),
+        Err(()) => json!({"uri": utf8_percent_encode(file, ESCAPED).to_string(), "uriBaseId": "%SRCROOT%"}),
+    };
+    json!({"physicalLocation": {"artifactLocation": artifact, "region": region}})
 }

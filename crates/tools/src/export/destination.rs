@@ -73,6 +73,11 @@ impl Destination {
         };
         moved.map_err(|failed| match failed.error.kind() {
             ErrorKind::AlreadyExists if !self.may_replace => name_is_taken(),
+            // Windows replaces no file that a program such as Excel has open.
+            ErrorKind::PermissionDenied if cfg!(windows) && self.may_replace => Failure::argument(format!(
+                "{} cannot be replaced. If another program has it open, close it there, or give `output` another name.",
+                self.path.display()
+            )),
             _ => not_written(failed.error),
         })
     }
@@ -85,7 +90,7 @@ fn replaceable(path: &Path) -> Result<PathBuf, Failure> {
             "{} is not a file that can be replaced. Give `output` another name.",
             path.display()
         ))),
-        Ok(_) if path.is_symlink() => path.canonicalize().map_err(not_written),
+        Ok(_) if path.is_symlink() => dunce::canonicalize(path).map_err(not_written),
         _ => Ok(path.to_owned()),
     }
 }

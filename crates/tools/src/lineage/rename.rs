@@ -225,7 +225,7 @@ impl Job {
             ],
             script: script.ok(),
             patch: Some(patch.text),
-            patch_root: Some(patch.root.display().to_string()),
+            patch_root: Some(dunce::simplified(&patch.root).display().to_string()),
             edited: patch.files,
             unedited: [Unedited::grouped(patch.unedited), self.outside].concat(),
             ..renamed

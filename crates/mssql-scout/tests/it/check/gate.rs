@@ -148,6 +148,19 @@ fn sarif_has_relative_uris_and_fingerprints_that_survive_a_move() {
     assert_eq!(moved["partialFingerprints"], first["partialFingerprints"]);
 }
 
+#[cfg(windows)]
+#[test]
+fn sarif_names_a_file_on_another_drive_by_its_url() {
+    let scout = crate::scout().file("bad.sql", "SELECT FROM");
+    let mut command = scout.command();
+    command.args(["check", "--syntax", "--format", "sarif", "--stdin-filename", r"Q:\db\a b.sql", "-"]);
+    let output =
+        command.stdin(std::fs::File::open(scout.folder().join("bad.sql")).unwrap()).output().unwrap();
+    let log: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let location = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"], json!({"uri": "file:///Q:/db/a%20b.sql"}));
+}
+
 #[test]
 fn under_a_scope_no_file_tells_of_what_is_hidden() {
     let scout = project().policy("profiles: {readonly: {scope: {denied_tables: [Shelf]}}}");

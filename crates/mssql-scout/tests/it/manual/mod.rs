@@ -71,8 +71,6 @@ impl Page {
 }
 
 mod with_helpers {
-    use std::process::Command;
-
     #[test]
     #[ignore = "needs the MCP client"]
     fn the_example_clients_run() {
@@ -81,11 +79,11 @@ mod with_helpers {
         for (example, argument) in
             [("stdio", binary), ("http", format!("http://{}/mcp", server.address).into())]
         {
-            let mut python = Command::new(testkit::helper("python"));
+            let mut python = scout.isolated(testkit::helper("python"));
             python
                 .arg(format!("{}/../../examples/{example}_client.py", env!("CARGO_MANIFEST_DIR")))
                 .arg(argument);
-            python.env_clear().env("HOME", scout.folder()).env("TOKEN", server.token.as_ref().unwrap());
+            python.env("TOKEN", server.token.as_ref().unwrap());
             crate::assert_has(&String::from_utf8(python.output().unwrap().stdout).unwrap(), "Sales.Invoice");
         }
     }
