@@ -213,6 +213,10 @@ fn context(settings: &Settings, data_source: &str, encryption: Encryption) -> Cl
 fn cause(error: &DriverError, detail: &str, encryption: Encryption) -> Cause {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| detail.contains(phrase));
     let is_strict = encryption == Encryption::Strict;
+    // On Windows the driver gives only the name of Schannel's status, and the system's messages are translated.
+    let is_untrusted = says(&["certificate", "sec_e_untrusted_root", "sec_e_wrong_principal", "sec_e_cert_"]);
+    let is_handshake = matches!(error, DriverError::TlsError(_) | DriverError::TlsHandshakeError { .. })
+        || says(&["schannel tls handshake failed"]);
     match error {
         DriverError::SqlServerError { diagnostics } => refusal(&diagnostics.errors),
         DriverError::Security(_) => Cause::SignIn,
@@ -221,18 +225,26 @@ fn cause(error: &DriverError, detail: &str, encryption: Encryption) -> Cause {
         | DriverError::InvalidCertificateFormat { .. }
         | DriverError::CertificateExpired
         | DriverError::CertificateMismatch => Cause::PinnedCertificate,
-        _ if says(&["lookup address", "no such host", "dns resolution"]) => Cause::UnknownHost,
-        _ if says(&["sql server browser", "sql browser"]) => Cause::UnknownInstance,
-        _ if says(&["certificate"]) && is_strict => Cause::UntrustedUnderStrict,
-        _ if says(&["certificate"]) => Cause::UntrustedCertificate,
-        _ if says(&["does not support encryption"]) => Cause::NoEncryption,
-        DriverError::TlsError(_) | DriverError::TlsHandshakeError { .. } if is_strict => {
-            Cause::StrictHandshake
+        _ if says(&["lookup address", "no such host", "dns resolution", "os error 11001"]) => {
+            Cause::UnknownHost
         }
-        DriverError::TlsError(_) | DriverError::TlsHandshakeError { .. } => Cause::Handshake,
+        _ if says(&["sql server browser", "sql browser"]) => Cause::UnknownInstance,
+        _ if is_untrusted && is_strict => Cause::UntrustedUnderStrict,
+        _ if is_untrusted => Cause::UntrustedCertificate,
+        _ if says(&["does not support encryption"]) => Cause::NoEncryption,
+        _ if is_handshake && is_strict => Cause::StrictHandshake,
+        _ if is_handshake => Cause::Handshake,
         DriverError::Io(error) if error.kind() == ErrorKind::ConnectionRefused => Cause::Refused,
         _ if says(&["refused"]) => Cause::Refused,
         DriverError::TimeoutError(_) => Cause::NoAnswer,
+        DriverError::Io(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::TimedOut | ErrorKind::HostUnreachable | ErrorKind::NetworkUnreachable
+            ) =>
+        {
+            Cause::NoAnswer
+        }
         _ if says(&["timed out", "timeout", "unreachable", "no route"]) => Cause::NoAnswer,
         DriverError::Io(_) | DriverError::ConnectionClosed(_) => Cause::HungUp,
         _ => Cause::Other,
@@ -250,4 +262,37 @@ fn refusal(errors: &[SqlErrorInfo]) -> Cause {
         _ => None,
     });
     known.unwrap_or(Cause::Other)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Error, ErrorKind};
+
+    use super::{Cause, DriverError, Encryption, cause};
+
+    #[test]
+    fn failures_on_windows_have_their_cause() {
+        let schannel =
+            |why| DriverError::ImplementationError(format!("Schannel TLS handshake failed: {why}"));
+        let german = |kind, text| DriverError::Io(Error::new(kind, text));
+        for (error, encryption, expected) in [
+            (schannel("SEC_E_UNTRUSTED_ROOT"), Encryption::Required, Cause::UntrustedCertificate),
+            (schannel("SEC_E_WRONG_PRINCIPAL"), Encryption::Required, Cause::UntrustedCertificate),
+            (schannel("SEC_E_CERT_EXPIRED"), Encryption::Strict, Cause::UntrustedUnderStrict),
+            (schannel("SEC_E_ALGORITHM_MISMATCH"), Encryption::Optional, Cause::Handshake),
+            (schannel("peer closed connection"), Encryption::Strict, Cause::StrictHandshake),
+            (
+                german(ErrorKind::Other, "Host unbekannt. (os error 11001)"),
+                Encryption::Required,
+                Cause::UnknownHost,
+            ),
+            (
+                german(ErrorKind::TimedOut, "Keine Antwort. (os error 10060)"),
+                Encryption::Required,
+                Cause::NoAnswer,
+            ),
+        ] {
+            assert_eq!(cause(&error, &error.to_string().to_lowercase(), encryption), expected, "{error}");
+        }
+    }
 }

@@ -83,7 +83,7 @@ mod with_helpers {
             python
                 .arg(format!("{}/../../examples/{example}_client.py", env!("CARGO_MANIFEST_DIR")))
                 .arg(argument);
-            python.env("TOKEN", server.token.as_ref().unwrap());
+            python.env("PYTHONUTF8", "1").env("TOKEN", server.token.as_ref().unwrap());
             crate::assert_has(&String::from_utf8(python.output().unwrap().stdout).unwrap(), "Sales.Invoice");
         }
     }
