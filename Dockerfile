@@ -8,7 +8,7 @@ FROM debian:bookworm-slim
 # curl is for the health check, and GSSAPI for Kerberos. A pinned version would miss Debian's security fixes.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates curl libgssapi-krb5-2 \
+    && apt-get install --yes --no-install-recommends ca-certificates curl libgssapi-krb5-2 libssl3 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 scout
 COPY --from=build /src/target/dist/mssql-scout /usr/local/bin/

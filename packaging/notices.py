@@ -22,10 +22,13 @@ def licence_texts(folder: Path) -> list[str]:
 
 
 def main() -> None:
-    tree = cargo("tree", "--edges=normal,build", "--prefix=none", "--format={p}")
+    tree = cargo(
+        "tree", "--all-features", "--edges=normal,build", "--prefix=none", "--format={p}"
+    )
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     crates_of: defaultdict[str, list[str]] = defaultdict(list)
-    for crate in json.loads(cargo("metadata", "--format-version=1"))["packages"]:
+    metadata = cargo("metadata", "--all-features", "--format-version=1")
+    for crate in json.loads(metadata)["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in used:
             texts = licence_texts(Path(crate["manifest_path"]).parent)
             for text in texts or [f"Licensed under {crate['license']}."]:

@@ -17,11 +17,8 @@ jobs:
           - { os: ubuntu-22.04-arm, platform: linux-arm64 }
           - { os: macos-15-intel, platform: darwin-x64 }
           - { os: macos-15, platform: darwin-arm64 }
-          - { os: windows-2022, platform: win32-x64, suffix: .exe }
+          - { os: windows-2022, platform: win32-x64 }
     runs-on: ${{ matrix.os }}
-    env:
-      PLATFORM: ${{ matrix.platform }}
-      BINARY: target/dist/mssql-scout${{ matrix.suffix }}
     defaults:
       run:
         shell: bash
@@ -31,18 +28,17 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup default 1.95.0
-      - run: python packaging/notices.py
-      - run: pip install maturin && maturin build --profile dist --out dist
+      - run: pip install 'maturin[zig]' && scripts/package
       - name: Try the wheel
         run: pip install --no-index --find-links dist mssql-scout && mssql-scout --demo describe Sales.Customer
-      - name: Pack the binary and the npm packages
+      - name: Try the binary on RHEL 8
+        if: runner.os == 'Linux'
         run: |
-          cargo build --locked --profile dist
-          tar -czf "dist/mssql-scout-$PLATFORM.tar.gz" LICENSE README.md THIRD-PARTY-NOTICES.txt \
-            -C target/dist "$(basename "$BINARY")"
-          node packaging/npm/pack.js "$BINARY" "$PLATFORM"
-          mv target/npm/"mssql-scout-$PLATFORM"-*.tgz dist
-          if [[ $PLATFORM == linux-x64 ]]; then mv target/npm/*.tgz dist; fi
+          docker run --rm -v "$(echo "$PWD"/target/wheel/*.data/scripts):/scout" redhat/ubi8-minimal \
+            /scout/mssql-scout --demo describe Sales.Customer
+      # Every platform packs the same launcher.
+      - if: matrix.platform != 'linux-x64'
+        run: rm dist/mssql-scout-[0-9]*.tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
