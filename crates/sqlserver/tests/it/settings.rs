@@ -269,6 +269,15 @@ fn the_password_of_a_url_is_redacted() {
         "jdbc:sqlserver://db:1433;user=u;password={hunter;}}hunter}",
         "jdbc:sqlserver://db;password=hunter hunter;user=u",
         "sqlserver://db;user=u;password=hunter{;}hunter;schema=dbo",
+        "sqlserver://db;user=u;pwd=hunter{;}hunter;schema=dbo",
+        "mssql://u:hunter and hunter@db/shop",
+        "mssql://u:1st hunter@db/shop",
+        "mssql://me@corp.example:hunter hunter@db",
+        "mssql://u:p@ss hunter@db/shop",
+        "jdbc:sqlserver://db;password=ab\"+hunter;user=u",
+        "jdbc:sqlserver://db;password=ab'')hunter;user=u",
+        "jdbc:sqlserver://db;password=hunter\"hunter;user=u",
+        "jdbc:sqlserver://db;password=hunter''hunter;user=u",
         "sqlserver://db;user=u;password={hunter;}hunter;schema=dbo",
     ] {
         for text in [format!("cannot open {url}"), format!("SELECT '{url}'")] {
@@ -276,4 +285,11 @@ fn the_password_of_a_url_is_redacted() {
             assert!(!redacted.contains("hunter"), "{redacted}");
         }
     }
+    for text in
+        ["see mssql://db:1433 or write to dba@example.com", "use jdbc:sqlserver://host:port/db and set @x"]
+    {
+        assert_eq!(catalog::redact(text), text);
+    }
+    let element = catalog::redact(r#"-- <a url="jdbc:sqlserver://db;password=hunter"/><b name="kept"/>"#);
+    assert!(!element.contains("hunter") && element.contains("kept"), "{element}");
 }
