@@ -22,6 +22,7 @@ jobs:
           - { version: "2022", collation: Latin1_General_100_CS_AS }
           - { version: "2019", compatibility: "100" }
           - { version: "2022", login: least-privilege }
+          - { version: "2022", containment: PARTIAL }
     services:
       sqlserver:
         image: mcr.microsoft.com/mssql/server:${{ matrix.version }}-latest
@@ -46,6 +47,7 @@ jobs:
         env:
           CONTAINER: ${{ job.services.sqlserver.id }}
           COMPATIBILITY: ${{ matrix.compatibility }}
+          CONTAINMENT: ${{ matrix.containment }}
           LOGIN: ${{ matrix.login }}
         run: |
           sql() { docker exec -i "$CONTAINER" /opt/mssql-tools18/bin/sqlcmd -C -b -I -U sa -P Throwaway-1 "$@"; }
@@ -54,6 +56,10 @@ jobs:
           if [[ -n $COMPATIBILITY ]]; then
             sql -Q "ALTER DATABASE Roastery SET COMPATIBILITY_LEVEL = $COMPATIBILITY"
             sql -Q "ALTER DATABASE model SET COMPATIBILITY_LEVEL = $COMPATIBILITY"
+          fi
+          if [[ -n $CONTAINMENT ]]; then
+            sql -Q "EXEC sp_configure 'contained database authentication', 1; RECONFIGURE"
+            sql -Q "ALTER DATABASE Roastery SET CONTAINMENT = $CONTAINMENT"
           fi
           export MSSQL_CONNECTION_STRING="$MSSQL_SCOUT_TEST_SERVER;Database=Roastery"
           if [[ -n $LOGIN ]]; then
@@ -65,7 +71,7 @@ jobs:
             target/debug/mssql-scout profile Staff.Employee --what stats | grep "lacks UNMASK"
           fi
           target/debug/mssql-scout doctor --full
-      - if: ${{ !matrix.compatibility && !matrix.login }}
+      - if: ${{ !matrix.compatibility && !matrix.containment && !matrix.login }}
         run: scripts/test
       # The other tests' own SQL needs a newer level.
       - if: ${{ matrix.compatibility }}

@@ -113,6 +113,8 @@ fn only_a_current_token_of_the_issuer_for_this_server_gets_in() {
     check_refused(keys[0].with_algorithm("ES256").sign(&good), "not signed by");
     check_refused(keys[0].with_algorithm("none").sign(&good), "public key");
     check_refused(secret.sign(&good), "public key");
+    check_refused(keys[0].sign_as("logout+jwt", &good), "no access token");
+    assert_eq!(ping(&server, &keys[0].sign_as("application/at+jwt", &good)).status, 200);
 }
 
 #[test]

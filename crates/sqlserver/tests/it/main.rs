@@ -9,6 +9,7 @@ mod reads;
 mod settings;
 mod signing_in;
 mod values;
+mod workload;
 mod writes;
 
 use guard::{Approved, Purpose};

@@ -102,7 +102,12 @@ impl SigningKey {
     }
 
     pub fn sign(&self, claims: &Value) -> String {
-        let header = json!({"alg": self.algorithm, "kid": self.id});
+        self.sign_as("JWT", claims)
+    }
+
+    /// Signs a token whose header gives this `typ`.
+    pub fn sign_as(&self, kind: &str, claims: &Value) -> String {
+        let header = json!({"alg": self.algorithm, "kid": self.id, "typ": kind});
         let message = [&header, claims].map(|part| base64url(part.to_string().as_bytes())).join(".");
         let mut signer = match self.algorithm.as_str() {
             "none" => return format!("{message}."),

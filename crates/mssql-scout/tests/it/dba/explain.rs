@@ -138,6 +138,11 @@ cost 10, 5 rows: UPDATE Orders SET Day = ?
 
     let server = shop(json!({"inspect/store_plans": [kept("SELECT Salary FROM Payroll")]}));
     assert_has(&on(&server).policy(SCOPED).error(&["explain", "--name", "42"]), "keeps no plan for 42");
+
+    // A variant of a parameter-sensitive plan, whose module the server does not name.
+    let variant = kept("SELECT Day FROM Orders option (PLAN PER VALUE(ObjectID = 9, QueryVariantID = 1))");
+    let server = shop(json!({"inspect/store_plans": [variant]}));
+    assert_has(&on(&server).policy(SCOPED).error(&["explain", "--name", "42"]), "keeps no plan for 42");
 }
 
 mod with_server {
