@@ -37,7 +37,8 @@ pub fn flaws<'a>(catalog: &Catalog, table: &'a Object) -> Vec<Flaw<'a>> {
     flaws.extend(keys.map(|(_, key)| Flaw::UnindexedForeignKey(key)));
     let is_clustered =
         |index: &Index| matches!(index.kind, IndexKind::Clustered | IndexKind::ClusteredColumnstore);
-    if options.is_some_and(|it| !it.memory_optimized) && !table.indexes.iter().any(is_clustered) {
+    let can_be_clustered = options.is_some_and(|it| !it.memory_optimized) && !catalog.database().is_babelfish;
+    if can_be_clustered && !table.indexes.iter().any(is_clustered) {
         flaws.push(Flaw::Heap);
     }
     flaws

@@ -106,6 +106,19 @@ impl Catalog {
         catalog
     }
 
+    /// Gives back the room that the lists of its objects were left with as they were built.
+    pub fn shrink_to_fit(&mut self) {
+        for object in self.slots.iter_mut().flatten().filter_map(|slot| Arc::get_mut(&mut slot.object)) {
+            object.columns.shrink_to_fit();
+            object.indexes.shrink_to_fit();
+            object.foreign_keys.shrink_to_fit();
+            object.checks.shrink_to_fit();
+            if let Some(module) = &mut object.module {
+                module.parameters.shrink_to_fit();
+            }
+        }
+    }
+
     /// Returns how many ids have been given out. The index of every id is below this.
     pub fn ids_given(&self) -> usize {
         self.slots.len()
@@ -161,7 +174,9 @@ impl Catalog {
 
     /// The approximate number of rows, where the source knows it.
     pub fn rows(&self, id: ObjectId) -> Option<u64> {
-        self.slots.get(id.index())?.as_ref()?.rows.get()
+        let rows = self.slots.get(id.index())?.as_ref()?.rows.get();
+        // Babelfish says 0 of any table until it has analysed it.
+        rows.filter(|&rows| rows > 0 || !self.database.is_babelfish)
     }
 
     /// Finds any object but a type.

@@ -12,7 +12,7 @@ use crate::ObjectName;
 pub enum DataType {
     System(SystemType),
     /// An alias, table or CLR type. [`Catalog::base_type`](crate::Catalog::base_type) looks through an alias.
-    User(ObjectName),
+    User(Box<ObjectName>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -141,10 +141,9 @@ impl DataType {
         let name = &written.name;
         let is_system = name.schema().is_none_or(|schema| schema.is("sys"));
         let Some(system) = TypeName::parse(&name.name.value).filter(|_| is_system) else {
-            return Self::User(ObjectName::new(
-                name.schema().map_or(schema, |it| &it.value),
-                &*name.name.value,
-            ));
+            return Self::User(
+                ObjectName::new(name.schema().map_or(schema, |it| &it.value), &*name.name.value).into(),
+            );
         };
         let digits = |number: u32| u8::try_from(number).unwrap_or(u8::MAX);
         let length = match written.arguments[..] {

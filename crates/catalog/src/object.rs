@@ -52,7 +52,7 @@ pub enum ObjectKind {
 pub enum Details {
     #[default]
     None,
-    Table(TableOptions),
+    Table(Box<TableOptions>),
     Trigger(Trigger),
     Sequence(Box<Sequence>),
     Synonym(ExternalName),
@@ -112,11 +112,7 @@ impl Object {
             checks: Vec::new(),
             module: None,
             redacted: BTreeSet::new(),
-            details: if kind == ObjectKind::Table {
-                Details::Table(TableOptions::default())
-            } else {
-                Details::None
-            },
+            details: if kind == ObjectKind::Table { Details::Table(Box::default()) } else { Details::None },
         }
     }
 

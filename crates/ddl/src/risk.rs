@@ -76,8 +76,7 @@ pub enum RebuildCause {
 
 impl Risk {
     pub fn new(catalog: &Catalog, id: ObjectId, part: Option<&str>, hazard: Hazard) -> Self {
-        // Babelfish counts no rows until it has analysed a table, and a 0 would make a loss look harmless.
-        let rows = catalog.rows(id).filter(|&rows| rows > 0 || !catalog.database().is_babelfish);
+        let rows = catalog.rows(id);
         Self { object: catalog[id].name.clone(), part: part.map(str::to_owned), hazard, rows }
     }
 

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use crate::outline::Entry;
 
-/// The most text whose syntax trees are in memory at once.
-const BYTES_AT_ONCE: usize = 4 << 20;
+/// The most text whose syntax trees are in memory at once. The tree of a table is over ten times its text.
+const BYTES_AT_ONCE: usize = 512 << 10;
 
 pub(crate) enum Step {
     Start(SetOptions),

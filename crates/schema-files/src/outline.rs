@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use ddl::{Batch, Mode, ParsedBatch, SetOptions};
 use serde::{Deserialize, Serialize};
+use stdx::PagedText;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::stamp::FileDigest;
@@ -55,7 +56,7 @@ impl Segment {
         ends.take(batches.len()).map(segment).collect()
     }
 
-    pub(crate) fn is_at(self, text: &str, start: usize) -> bool {
+    pub(crate) fn is_at(self, text: &mut PagedText, start: usize) -> bool {
         text.get(self.range(start)).is_some_and(|text| Self::of(text.as_bytes()) == self)
     }
 

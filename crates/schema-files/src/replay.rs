@@ -7,10 +7,10 @@ use std::sync::Arc;
 use catalog::{Catalog, Details, Object};
 use ddl::{Batch, Loader, SetOptions};
 use foldhash::{HashMap, HashSet};
-use stdx::{Encoding, read_text};
+use stdx::{Encoding, PagedText};
 
 use crate::outline::{Entry, Key, Outline, key_of, words};
-use crate::update::{Texts, batches_of, line_ends};
+use crate::update::{Texts, batches_of};
 
 /// The most objects that are rebuilt, since a full load is as quick past that. A chain of views longer than
 /// `MOST_ROUNDS` gets a full load too.
@@ -133,17 +133,18 @@ fn excerpts(
 ) -> Option<Vec<Excerpt>> {
     let mut excerpts = Vec::new();
     for script in scripts.iter().filter(|script| script.entries.iter().any(|entry| is_about(entry, keys))) {
-        let text =
-            texts.remove(&script.path).or_else(|| read_text(Path::new(&script.path), encoding).ok())?;
-        let (mut excerpt, mut start, mut line) = (Excerpt::new(), 0, 1);
+        let mut text =
+            texts.remove(&script.path).or_else(|| PagedText::open(Path::new(&script.path), encoding))?;
+        let (mut excerpt, mut start) = (Excerpt::new(), 0);
         for (position, (entry, segment)) in script.entries.iter().zip(script.segments.as_ref()?).enumerate() {
             if is_about(entry, keys) {
                 let mode = script.mode_before(position);
-                (mode.is_in_effect && segment.is_at(&text, start)).then_some(())?;
-                let batches = batches_of(&text[segment.range(start)], &script.path, line);
+                (mode.is_in_effect && segment.is_at(&mut text, start)).then_some(())?;
+                let batches =
+                    batches_of(&text.get(segment.range(start))?, &script.path, text.line_at(start)?);
                 excerpt.extend(batches.into_iter().map(|batch| (batch, mode.options)));
             }
-            line += line_ends(text.get(segment.range(start))?);
+
             start += segment.length;
         }
         excerpts.push(excerpt);

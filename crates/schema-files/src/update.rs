@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use catalog::Catalog;
 use ddl::{Batch, Mode, Origin, Place};
-use stdx::{on_all_cores, read_text};
+use stdx::{PagedText, on_all_cores};
 
 use crate::ReadOptions;
 use crate::apply::in_parallel;
@@ -29,7 +29,7 @@ pub enum Update {
 }
 
 /// The scripts that were read again, by path.
-pub(crate) type Texts = HashMap<OsString, String>;
+pub(crate) type Texts = HashMap<OsString, PagedText>;
 
 /// Brings what was loaded from `paths` up to date by running only the batches of the objects that an edit affects.
 /// Returns `None` if it takes a full [`load`](crate::load).
@@ -60,9 +60,9 @@ pub fn update(
         let mut texts = Texts::new();
         let (mut edited, mut moved) = (gone, None);
         for script in stamp.scripts.iter_mut().filter(|script| script.digest == FileDigest::default()) {
-            let text = read_text(Path::new(&script.path), options.encoding).ok()?;
+            let mut text = PagedText::open(Path::new(&script.path), options.encoding)?;
             let old_lines: Vec<_> = script.entries.iter().map(|entry| (entry.line, entry.digest)).collect();
-            if outline_again(script, &text)? {
+            if outline_again(script, &mut text)? {
                 relocate(moved.get_or_insert_with(|| catalog.clone()), script, &old_lines);
                 edited.push(script.path.clone());
             }
@@ -91,10 +91,6 @@ pub fn update(
 /// Cuts a part of a file that starts on `line`.
 pub(crate) fn batches_of(text: &str, path: &OsString, line: u32) -> Vec<Batch> {
     Batch::split(text, &[Origin { line: 1, place: Place { file: path.to_string_lossy().into(), line } }])
-}
-
-pub(crate) fn line_ends(text: &str) -> u32 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count().try_into().unwrap_or(u32::MAX)
 }
 
 /// Moves the modules of an edited script to their new lines. `old` has the line and the digest of each former batch.
@@ -135,9 +131,9 @@ fn list_again(
 }
 
 /// Reads only what lies between the unchanged start and the unchanged end, and says whether there was any.
-fn outline_again(script: &mut Outline, text: &str) -> Option<bool> {
+fn outline_again(script: &mut Outline, text: &mut PagedText) -> Option<bool> {
     let segments = script.segments.as_deref()?;
-    let (mut start, mut end, mut first, mut last) = (0, text.len(), 0, segments.len());
+    let (mut start, mut end, mut first, mut last) = (0, text.size_in_bytes(), 0, segments.len());
     while first < last && segments[first].is_at(text, start) {
         (start, first) = (start + segments[first].length, first + 1);
     }
@@ -157,12 +153,12 @@ fn outline_again(script: &mut Outline, text: &str) -> Option<bool> {
     if last < segments.len() {
         (end, last) = (end + segments[last].length, last + 1);
     }
-    let between = Some(&text[start..end]).filter(|between| is_plain(between))?;
-    let batches = batches_of(between, &script.path, 1 + line_ends(&text[..start]));
+    let between = &text.get(start..end).filter(|between| is_plain(between))?;
+    let batches = batches_of(between, &script.path, text.line_at(start)?);
     let new_segments = Segment::all_of(between, &batches);
     // What follows stands as it did only if the last batch does. An open comment would have swallowed it.
     (last == segments.len() || new_segments.last() == segments.get(last - 1)).then_some(())?;
-    (!batches.is_empty() || between.len() == text.len()).then_some(())?;
+    (!batches.is_empty() || between.len() == text.size_in_bytes()).then_some(())?;
     let mut entries = in_parallel(&batches, |batch| Entry::of(batch, &batch.parse()));
     let mut far_reaching = script.entries[first..last].iter().filter(|entry| entry.subjects.is_none());
     let mut mode = script.mode_before(first);

@@ -12,7 +12,7 @@ pub const MAX_TEXT_BYTES: usize = 3 << 30;
 
 /// The encoding of files that have no byte order mark and are not UTF-8. By default they are an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Encoding(&'static encoding_rs::Encoding);
+pub struct Encoding(pub(crate) &'static encoding_rs::Encoding);
 
 /// Why a file gave no text. The message follows the file's name.
 #[derive(Debug, thiserror::Error)]
@@ -58,7 +58,7 @@ pub fn read_text_lossy(path: &Path, encoding: Encoding) -> Result<(String, Optio
 
 /// Does the same for bytes that are in no file.
 pub fn decode_text(bytes: Vec<u8>, encoding: Encoding) -> Result<(String, Option<TextError>), TextError> {
-    let (mut text, malformed) = match String::from_utf8(bytes) {
+    let (text, malformed) = match String::from_utf8(bytes) {
         Ok(text) if is_text(&text) => (text, None),
         Ok(text) => decode(text.as_bytes(), encoding),
         Err(error) => decode(error.as_bytes(), encoding),
@@ -69,6 +69,11 @@ pub fn decode_text(bytes: Vec<u8>, encoding: Encoding) -> Result<(String, Option
     if !is_text(&text) {
         return Err(TextError::NotText);
     }
+    Ok((normalized(text), malformed))
+}
+
+/// Returns the text with no byte order mark, and with LF at the end of each line.
+pub(crate) fn normalized(mut text: String) -> String {
     // Files that were joined into one keep their marks.
     if memchr::memmem::find(text.as_bytes(), "\u{feff}".as_bytes()).is_some() {
         text = text.replace('\u{feff}', "");
@@ -76,7 +81,7 @@ pub fn decode_text(bytes: Vec<u8>, encoding: Encoding) -> Result<(String, Option
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
-    Ok((text, malformed))
+    text
 }
 
 /// A file's text with its byte order mark and its line ends, so that it can be changed and encoded as it was.
@@ -121,7 +126,7 @@ impl ExactText {
 }
 
 /// Data may hold a stray NUL, but the first words of a text do not.
-fn is_text(text: &str) -> bool {
+pub(crate) fn is_text(text: &str) -> bool {
     text.bytes().take(64).all(|byte| byte != 0)
 }
 
@@ -168,4 +173,10 @@ impl fmt::Display for Encoding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.name())
     }
+}
+
+/// Returns whether all of a text is printable ASCII. It has no early exit, and is in a crate that is built for
+/// speed, so that the compiler vectorizes it.
+pub fn is_printable_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
 }

@@ -116,10 +116,11 @@ impl Discovery {
         builder.add_synonyms(view);
         builder.add_glossary(knowledge);
         builder.link(joins, references);
+        let tables = builder.finish();
         Self {
             routines: Some(Box::new(Self::of_routines(view, knowledge, &originals))),
             queries: QueryIndex::new(&knowledge.queries),
-            ..builder.finish()
+            ..tables
         }
     }
 
@@ -128,6 +129,7 @@ impl Discovery {
         let is_routine = |kind| matches!(kind, Procedure | ScalarFunction | InlineFunction | TableFunction);
         let routines: Vec<_> = view.objects().filter(|(_, object)| is_routine(object.kind)).collect();
         let mut builder = Builder::default();
+        builder.index.entries.reserve_exact(routines.len());
         for (entry, &(id, object)) in routines.iter().enumerate() {
             builder.add_entry(view, knowledge, originals, vec![id]);
             let prose = Occurrence::new(entry, None, Field::Description);
@@ -284,7 +286,14 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(self) -> Discovery {
-        let mut index = self.index;
+        // This is the peak of the process's memory, so what is no longer needed goes first.
+        let Self { mut index, by_terms, by_text, by_word, shared } = self;
+        drop((by_terms, by_text, by_word, shared));
+
+        index.labels.shrink_to_fit();
+        for label in &mut index.labels {
+            label.places.shrink_to_fit();
+        }
         index.labels_with = vec![Vec::new(); index.vocabulary.iter().len()];
         let mut is_in_any_name = vec![false; index.labels_with.len()];
         for (position, label) in index.labels.iter().enumerate() {

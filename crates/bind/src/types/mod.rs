@@ -156,7 +156,7 @@ impl Type {
 
     pub(crate) fn to_data_type(self, home: &Catalog) -> Option<DataType> {
         match self.settled() {
-            Self::User(id, _) => Some(DataType::User(home[id].name.clone())),
+            Self::User(id, _) => Some(DataType::User(home[id].name.clone().into())),
             Self::System(system) => Some(DataType::System(system)),
             Self::Unknown | Self::Null | Self::Digits(_) => None,
         }

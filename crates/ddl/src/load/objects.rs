@@ -87,7 +87,7 @@ impl Run<'_> {
     fn plain_sequence(&self, data_type: DataType) -> Applied<Sequence> {
         match (self.catalog.base_type(&data_type), data_type) {
             (Some(base), data_type) => Ok(Sequence::new(data_type, base)),
-            (None, DataType::User(name)) => Err(Fault::Missing(name)),
+            (None, DataType::User(name)) => Err(Fault::Missing(*name)),
             (None, DataType::System(_)) => Err(Fault::Irrelevant),
         }
     }

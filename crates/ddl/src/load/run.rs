@@ -191,9 +191,9 @@ impl<'a> Run<'a> {
 
     pub(super) fn data_type(&self, written: &ast::DataType) -> DataType {
         match DataType::written(written, self.default_schema()) {
-            DataType::User(name) => {
-                DataType::User(self.find_type(&written.name).map_or(name, |id| self.catalog[id].name.clone()))
-            }
+            DataType::User(name) => DataType::User(
+                self.find_type(&written.name).map_or(name, |id| self.catalog[id].name.clone().into()),
+            ),
             system @ DataType::System(_) => system,
         }
     }

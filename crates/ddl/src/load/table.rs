@@ -34,7 +34,7 @@ pub(super) fn select_into<'a>(query: &'a Query<'a>) -> Option<&'a Name<'a>> {
 /// The options of a table or a table type, which a type has only once it needs them.
 pub(super) fn options_of(table: &mut Object) -> &mut TableOptions {
     if table.table_options().is_none() {
-        table.details = Details::Table(TableOptions::default());
+        table.details = Details::Table(Box::default());
     }
     let Details::Table(options) = &mut table.details else { unreachable!("it was just set") };
     options

@@ -78,7 +78,7 @@ impl<'a> Element<'a> {
         let name = self.references("Type").next()?;
         let is_system = name.len() == 1 || name.first()? == "sys";
         let Some(system) = TypeName::parse(name.last()?).filter(|_| is_system) else {
-            return object_name(&name).map(DataType::User);
+            return object_name(&name).map(|name| DataType::User(name.into()));
         };
         let length = match system {
             _ if self.is("IsMax") => Length::Max,

@@ -43,9 +43,9 @@ pub(super) fn object(element: Element, kind: ObjectKind, catalog: &Catalog) -> O
     let mut object = Object::new(object_name(&element.name())?, kind);
     table::add_own_parts(&mut object, element)?;
     match kind {
-        ObjectKind::Table => object.details = Details::Table(table::options(element)),
+        ObjectKind::Table => object.details = Details::Table(table::options(element).into()),
         ObjectKind::TableType if element.is("IsMemoryOptimized") => {
-            object.details = Details::Table(table::options(element));
+            object.details = Details::Table(table::options(element).into());
         }
         ObjectKind::TableType | ObjectKind::SecurityPolicy => {}
         ObjectKind::Sequence => object.details = Details::Sequence(Box::new(sequence(element, catalog))),

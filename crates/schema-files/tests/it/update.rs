@@ -116,6 +116,50 @@ fn no_removal_addition_swap_or_merger_of_batches_gives_a_wrong_catalog() {
 }
 
 #[test]
+fn a_script_of_many_pages_is_updated_in_any_encoding() {
+    type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    // U+0A0A and U+0A00 hold the bytes of a line feed in UTF-16. One comment is longer than a page.
+    let procedure = |n: usize, word: &str, columns: &str| {
+        let comment = word.repeat(if n == 100 { 100_000 } else { 300 });
+        format!(
+            "CREATE TABLE t{n} (id int{columns})\r\nGO\r\nCREATE PROC p{n} AS\r\n-- {comment}\r\nSELECT 1\r\nGO\r\n"
+        )
+    };
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
+    let encodings: [(&str, Encode); 4] = [
+        ("é\u{a0a}\u{a00}", &|text| text.into()),
+        ("é\u{a0a}\u{a00}", &|text| utf16(text, u16::to_le_bytes)),
+        ("\u{100}\u{a0a}\u{a00}", &|text| utf16(text, u16::to_be_bytes)),
+        ("née", &|text| text.chars().map(|c| u8::try_from(c).unwrap()).collect()),
+    ];
+    let options =
+        schema_files::ReadOptions { encoding: "windows-1252".parse().unwrap(), ..Default::default() };
+    for (word, encode) in encodings {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = [folder.path().join("a.sql")];
+        let load_edited = |edited: Option<usize>| {
+            let text: String = (0..400)
+                .map(|n| procedure(n, word, if Some(n) == edited { ",\r\n more int" } else { "" }))
+                .collect();
+            fs::write(&paths[0], encode(&text)).unwrap();
+            schema_files::load_with(&paths, &options, &|_, _| ()).unwrap()
+        };
+        let before = load_edited(None);
+        for edited in [0, 101, 399] {
+            let expected = load_edited(Some(edited)).catalog;
+            let Some(Update::Changed(updated, _)) =
+                update(&paths, &options, &before.catalog, before.stamp.clone())
+            else {
+                panic!("no update for table {edited} with {word}");
+            };
+            assert!(contents(&updated) == contents(&expected));
+        }
+    }
+}
+
+#[test]
 fn files_may_come_go_and_be_included() {
     let files = [("a.sql", "CREATE TABLE a (x int)"), ("b.sql", "CREATE VIEW b AS SELECT * FROM a")];
     assert_eq!(check(&files, |_| ()), Way::Unchanged);

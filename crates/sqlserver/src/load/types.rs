@@ -28,7 +28,7 @@ pub(super) fn data_type(draft: &mut Draft, row: Row<'_>) -> Option<()> {
         let object = user_type(draft, row)?;
         let name = object.name.clone();
         draft.user_types.insert(id, Entry::new(object));
-        DataType::User(name)
+        DataType::User(name.into())
     } else {
         TypeName::parse(row.text("name")?)?.into()
     };

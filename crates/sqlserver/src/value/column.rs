@@ -13,7 +13,7 @@ pub(crate) fn result_column(column: &ColumnMetadata) -> ResultColumn {
     let data_type = match column.type_info.udt_info() {
         Some(udt) => match TypeName::parse(udt.type_name()).filter(|_| udt.schema_name() == "sys") {
             Some(name) => name.into(),
-            None => DataType::User(ObjectName::new(udt.schema_name(), udt.type_name())),
+            None => DataType::User(ObjectName::new(udt.schema_name(), udt.type_name()).into()),
         },
         None => DataType::System(system_type(column)),
     };

@@ -110,10 +110,9 @@ EXEC sp_addextendedproperty 'MS_Description', 'Owed', 'SCHEMA', 'Sales', 'TABLE'
         let named = |name| catalog.named(&ObjectName::new("Sales", name)).unwrap();
         assert_eq!(catalog.schema("Sales").unwrap().description.as_deref(), Some("Selling"));
         assert_eq!((named("One").kind, named("Rich").columns.len()), (ObjectKind::InlineFunction, 2));
-        assert!(
-            named("Customer").modified.is_some()
-                && catalog.rows(catalog.find("dbo", "Shipment").unwrap()) == Some(0)
-        );
+        assert!(named("Customer").modified.is_some());
+        let rows = catalog.rows(catalog.find("dbo", "Shipment").unwrap());
+        assert_eq!(rows, (!catalog.database().is_babelfish).then_some(0));
         assert!(!gaps(&catalog).contains(&"definitions"));
     }
 
