@@ -25,32 +25,29 @@ struct Module {
 /// The modules with an error, and those that read a view or inline
 /// function with one, in the order of their ids. Modules whose text cannot be read are not judged.
 pub fn broken_modules(cx: &Context) -> Vec<BrokenModule> {
-    broken(cx, None)
+    broken(cx, None, all_ids(cx.catalog))
 }
 
 /// The modules of `after` with diagnostics that they do not have in `before`, each with only those diagnostics.
 pub fn newly_broken(before: &Context, after: &Context) -> Vec<BrokenModule> {
-    let mut broken = broken(after, Some(before.catalog));
-    if broken.is_empty() {
-        return broken;
-    }
-    let known = broken_modules(&Context { suggest: false, ..*before });
-    broken.retain_mut(|module| {
-        let object = &after.catalog[module.id];
+    let former_id = |id: ObjectId| {
+        let object = &after.catalog[id];
         // A migration keeps ids, so a module that it renames is found by its text.
-        let same_text = before.catalog.get(module.id).is_some_and(|old| old.text() == object.text());
-        let old = if same_text {
-            Some(module.id)
-        } else {
-            before.catalog.find(&object.name.schema, &object.name.name)
-        };
+        let same_text = before.catalog.get(id).is_some_and(|old| old.text() == object.text());
+        if same_text { Some(id) } else { before.catalog.find(&object.name.schema, &object.name.name) }
+    };
+    let mut found = broken(after, Some(before.catalog), all_ids(after.catalog));
+    let former = found.iter().filter_map(|module| former_id(module.id)).collect();
+    let known = broken(&Context { suggest: false, ..*before }, None, former);
+    found.retain_mut(|module| {
+        let old = former_id(module.id);
         let Ok(old) = known.binary_search_by_key(&old, |known| Some(known.id)) else { return true };
         let messages: HashSet<_> =
             known[old].diagnostics.iter().map(|diagnostic| &diagnostic.message).collect();
         module.diagnostics.retain(|diagnostic| !messages.contains(&diagnostic.message));
         !module.diagnostics.is_empty()
     });
-    broken
+    found
 }
 
 /// Returns the procedures that run and are unsafe, each with its warnings, in the order of their ids.
@@ -65,9 +62,23 @@ pub fn unsafe_modules(cx: &Context) -> Vec<(ObjectId, Vec<Diagnostic>)> {
     checked.filter(|(_, warnings)| !warnings.is_empty()).collect()
 }
 
-fn broken(cx: &Context, before: Option<&Catalog>) -> Vec<BrokenModule> {
-    let ids: Vec<_> = cx.catalog.objects().map(|(id, _)| id).collect();
-    let mut checked: Vec<_> = ids.into_par_iter().filter_map(|id| check(cx, id, before)).collect();
+fn all_ids(catalog: &Catalog) -> Vec<ObjectId> {
+    catalog.objects().map(|(id, _)| id).collect()
+}
+
+/// Judges these modules, and the views that they fail with.
+fn broken(cx: &Context, before: Option<&Catalog>, mut ids: Vec<ObjectId>) -> Vec<BrokenModule> {
+    let (mut checked, mut seen) = (Vec::new(), HashSet::default());
+    loop {
+        ids.retain(|&id| seen.insert(id));
+        if ids.is_empty() {
+            break;
+        }
+        let modules: Vec<_> = ids.into_par_iter().filter_map(|id| check(cx, id, before)).collect();
+        ids = modules.iter().flat_map(|module| &module.views).map(|&(view, _)| view).collect();
+        checked.extend(modules);
+    }
+    checked.sort_unstable_by_key(|module| module.id);
     spread(cx.catalog, &mut checked);
     let broken = checked.into_iter().filter(|module| !module.diagnostics.is_empty());
     let sorted = |Module { id, mut diagnostics, views: _ }| {

@@ -123,7 +123,16 @@ impl<'a> Rename<'a> {
 
     /// Whether a text is worth parsing, since it may reach the subject.
     pub fn may_concern(&self, text: &str) -> bool {
-        let folded = self.before.collation().fold(text).to_lowercase();
+        // Folding is slow for any text that is not all ASCII, which few lines are.
+        let mut folded = String::with_capacity(text.len());
+        for line in text.split_inclusive('\n') {
+            if line.is_ascii() {
+                folded += line;
+            } else {
+                folded += &self.before.collation().fold(line).to_lowercase();
+            }
+        }
+        folded.make_ascii_lowercase();
         self.keywords.iter().any(|keyword| folded.contains(keyword))
     }
 
