@@ -89,6 +89,11 @@ impl ResultSet {
         self.text.len() + self.cells.len()
     }
 
+    /// Whether any of the first `rows` rows has a binary value that is given by its size.
+    pub fn omits_binary(&self, rows: usize) -> bool {
+        self.cells.iter().take(rows * self.columns.len()).any(|&(kind, _)| kind == Kind::Omitted)
+    }
+
     /// Returns a copy of the first rows, with their text cut to `max_cell_bytes`.
     pub fn head(&self, rows: usize, max_cell_bytes: usize) -> Self {
         let mut head = Self::new(self.columns.clone());
@@ -132,6 +137,7 @@ impl ResultSet {
         self.text.truncate(self.cells.last().map_or(0, |&(_, end)| end));
     }
 
+    #[inline]
     fn cell(&self, index: usize) -> Cell<'_> {
         let (kind, end) = self.cells[index];
         let text = &self.text[index.checked_sub(1).map_or(0, |before| self.cells[before].1)..end];
@@ -149,6 +155,7 @@ impl ResultSet {
 
 impl<'a> Cell<'a> {
     /// Returns the cell's text, or `None` for NULL. A bit is `1` or `0`, as T-SQL writes it.
+    #[inline]
     pub fn as_str(self) -> Option<&'a str> {
         match self {
             Self::Null => None,

@@ -121,7 +121,8 @@ impl Handler {
         let mut caller = self.caller(context);
         let mut progress = ProgressReporter::for_request(context, &mut caller);
         let cancel = caller.cancel.clone();
-        let mut call = std::pin::pin!(work(caller));
+        // On the heap, since the SDK moves a request's future several times.
+        let mut call = Box::pin(work(caller));
         // A cancelled call runs on to its end, which stops its query and closes its audit entry.
         tokio::select! {
             reply = &mut call => reply,

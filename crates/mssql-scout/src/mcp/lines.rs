@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, JsonRpcRequest, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::Mutex;
@@ -77,7 +77,7 @@ where
                 let (head, tail) = line.split_at(line.len() - TAIL_BYTES);
                 malformed::reply_to_oversized(&head[..head.len().min(HEAD_BYTES)], tail, MAX_LINE_BYTES)
             } else {
-                match serde_json::from_slice(malformed::without_empty_maps(line).as_deref().unwrap_or(line)) {
+                match parse(malformed::without_empty_maps(line).as_deref().unwrap_or(line)) {
                     Ok(message) => return Some(message),
                     Err(_) => malformed::reply_to(line),
                 }
@@ -89,6 +89,14 @@ where
 
     async fn close(&mut self) -> io::Result<()> {
         self.output.lock().await.flush().await
+    }
+}
+
+/// Parses a message. Nearly every one calls a tool, so that is tried before the SDK tries each kind in turn.
+fn parse(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    match serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(line) {
+        Ok(call) => Ok(ClientJsonRpcMessage::request(call.request.into(), call.id)),
+        Err(_) => serde_json::from_slice(line),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The text of each type of value.
 
 use std::borrow::Cow;
-use std::fmt::{Debug, Display, Write};
+use std::fmt::{Debug, Write};
 
 use catalog::{DataType, TypeName};
 use mssql_tds::datatypes::column_values::{
@@ -68,8 +68,7 @@ impl<'a> CellWriter<'a> {
     pub(super) fn text(&mut self, bytes: &[u8], encoding: EncodingType) {
         self.push(Kind::Text, |out| {
             if encoding == EncodingType::Utf16 {
-                let units = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
-                out.extend(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+                push_utf16(out, bytes);
             } else if let Some(encoding) = encoding.resolved_encoding() {
                 out.push_str(&encoding.decode_without_bom_handling(bytes).0);
             }
@@ -112,8 +111,8 @@ impl<'a> CellWriter<'a> {
         self.put(Kind::Omitted, usize::MAX, |out| append(out, format_args!("<{bound}{digits} bytes>")));
     }
 
-    fn number(&mut self, number: impl Display) {
-        self.push(Kind::Number, |out| append(out, format_args!("{number}")));
+    fn number(&mut self, number: impl itoa::Integer) {
+        self.push(Kind::Number, |out| out.push_str(itoa::Buffer::new().format(number)));
     }
 
     /// The shortest digits that read back as the same value.
@@ -130,6 +129,16 @@ impl<'a> CellWriter<'a> {
     /// Writes a date or a GUID whole, since it is short and a part of one would mislead.
     fn uncut(&mut self, write: impl FnOnce(&mut String)) {
         self.put(Kind::Text, usize::MAX, write);
+    }
+}
+
+/// Appends little-endian UTF-16. Most text is all ASCII, which needs no decoding.
+fn push_utf16(out: &mut String, bytes: &[u8]) {
+    let units = bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair));
+    if units.clone().fold(0, |all, unit| all | unit) < 0x80 {
+        out.extend(units.map(|unit| char::from(unit.to_le_bytes()[0] & 0x7F)));
+    } else {
+        out.extend(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
     }
 }
 

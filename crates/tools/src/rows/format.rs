@@ -6,6 +6,7 @@ use engine::Call;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sqlserver::Cell;
+use stdx::is_printable_ascii;
 
 use crate::text::{breaks_lines, push_escaped};
 
@@ -67,17 +68,9 @@ pub(super) fn push_table_cell(out: &mut String, cell: Cell) {
 }
 
 fn needs_quotes(text: &str) -> bool {
-    text.is_empty()
-        || text == "NULL"
-        || text.starts_with(['"', ' '])
-        || text.ends_with(' ')
-        || (text.starts_with('<') && text.ends_with(" bytes>"))
+    matches!(text.as_bytes(), [] | b"NULL" | [b'"' | b' ', ..] | [.., b' '])
+        || matches!(text.as_bytes(), [b'<', rest @ ..] if rest.ends_with(b" bytes>"))
         || (!is_printable_ascii(text) && text.contains(breaks_lines))
-}
-
-/// Returns whether all of a text is printable ASCII. It has no early exit, so that the compiler can vectorize it.
-fn is_printable_ascii(text: &str) -> bool {
-    text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
 }
 
 /// Writes a CSV cell, which is empty for NULL. A leading `'` keeps a spreadsheet from running text as a formula.

@@ -57,8 +57,7 @@ impl Rows {
         for set in &response.results {
             let written = RenderedSet::new(set, format, &mut room, shown == 0);
             shown += written.row_count;
-            let mut cells = set.rows().take(written.row_count).flat_map(Row::cells);
-            if cells.any(|cell| matches!(cell, Cell::Omitted(_))) {
+            if set.omits_binary(written.row_count) {
                 binary_omitted = Some(BINARY_OMITTED);
             }
             results.push(written);
