@@ -14,6 +14,8 @@ use super::store::{Hash, StoreError, Tree, decode, encode};
 use super::{Cache, PAGE, Version};
 
 const TREE: &str = "structure";
+/// A tree that holds only the time of the last known change of the source.
+const CHANGE_TREE: &str = "changed";
 
 /// What the file held when this process last read or wrote it.
 pub(super) struct Stored {
@@ -94,6 +96,17 @@ impl Cache {
         {
             *written = Some(Stored { version: version.clone(), head });
         }
+    }
+
+    /// Records that the source has changed, so that a catalog which was checked before then is not trusted.
+    pub fn mark_changed(&self, at: Timestamp) {
+        self.stored(|| self.store.write(CHANGE_TREE, |_| Ok(at)));
+    }
+
+    /// The time of the last [`mark_changed`](Self::mark_changed), by any process.
+    pub fn changed_at(&self) -> Option<Timestamp> {
+        let read = |tree: &Tree| tree.head();
+        self.found(self.store.read(CHANGE_TREE, read))
     }
 
     /// Whether the file has been given this catalog. It does not wait for a write.

@@ -30,6 +30,9 @@ pub struct Caller {
     pub client: String,
     /// Whether the process ends with this call, so that nothing is kept or done in the background for a later one.
     pub is_one_shot: bool,
+    /// Whether a command probes even if another process has just done so, as it must where a person or a gate acts
+    /// on the answer.
+    pub always_probes: bool,
     /// Whether it may make the choices that are left to people, such as a script that loses data.
     pub is_person: bool,
     /// Whether a tool's argument may name any file to read or write. An agent's never may.
@@ -68,6 +71,7 @@ impl Caller {
             identity,
             client: client.to_owned(),
             is_one_shot: false,
+            always_probes: false,
             is_person: false,
             may_open_files: false,
             wants_whole_documents: false,
@@ -134,7 +138,7 @@ impl Call {
 
     /// Fails if the configuration rules the ability out on this target.
     pub fn require(&self, ability: Ability) -> Result<(), Error> {
-        if matches!(ability, Ability::Structure | Ability::Conventions) {
+        if matches!(ability, Ability::Structure | Ability::SecondTarget | Ability::Conventions) {
             return Ok(());
         }
         self.engine().require(ability, Some(&self.target()?.instance), &self.caller().access)

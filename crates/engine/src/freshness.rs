@@ -19,7 +19,7 @@ pub(crate) enum Freshness {
     /// For what must work while the catalog is locked. It may be provisional even under a scope, and then nothing of
     /// its view may be shown.
     Any,
-    /// For SQL that the server answers. A command skips its probe if another process has just made one.
+    /// For SQL that the server answers, whose verdict has a check of its own.
     Cached,
     /// For an answer from the catalog itself, which says how old that is unless a probe has confirmed it lately.
     Recent,
@@ -96,8 +96,10 @@ impl Catalogs<'_> {
 
     /// Whether the checks that another process has just made will do for this command.
     pub(crate) async fn can_skip_checks(&self, database: &Database, freshness: Freshness) -> bool {
-        self.call.caller().is_one_shot
-            && freshness == Freshness::Cached
+        let caller = self.call.caller();
+        caller.is_one_shot
+            && !caller.always_probes
+            && matches!(freshness, Freshness::Cached | Freshness::Recent)
             && database.was_checked_lately().await
     }
 
@@ -108,7 +110,8 @@ impl Catalogs<'_> {
         freshness: Freshness,
     ) -> Result<Arc<Snapshot>, Error> {
         let is_one_shot = self.call.caller().is_one_shot;
-        if !self.can_skip_checks(database, freshness).await {
+        let skips_checks = self.can_skip_checks(database, freshness).await;
+        if !skips_checks {
             database.open(is_one_shot).await?;
         }
         let is_provisional = database.catalog().is_some_and(|it| sqlserver::is_provisional(&it));
@@ -123,7 +126,8 @@ impl Catalogs<'_> {
         self.with_used(database, |used| {
             used.first_catalog = used.first_catalog.take().or_else(|| database.catalog());
             if freshness == Freshness::Recent && used.age_notice.is_none() {
-                used.age_notice = database.age_notice();
+                used.age_notice =
+                    if skips_checks { database.unprobed_notice() } else { database.age_notice() };
             }
         });
         Ok(database.snapshot(profile, is_one_shot).await)
@@ -131,6 +135,15 @@ impl Catalogs<'_> {
 
     pub(crate) fn invalidate(&self) {
         lock(&self.call.databases).iter().for_each(|used| used.database.invalidate());
+    }
+
+    /// Has the next snapshots wait for a probe after a change of the schema, also in later processes of this login.
+    pub(crate) async fn record_schema_change(&self) {
+        self.invalidate();
+        let used = lock(&self.call.databases).clone();
+        for used in used {
+            used.database.outdate_cache().await;
+        }
     }
 
     pub(crate) fn has_lost_text(&self) -> bool {

@@ -18,7 +18,7 @@ const ASK_AGAIN_AFTER: Duration = Duration::from_mins(1);
 #[derive(Default)]
 pub(crate) struct LoginCheck {
     asked: Memo<(), Answer>,
-    /// The answer that notices go by, or `None` if the server rejected the question.
+    /// The answer that notices go by, or `None` if the server gave none.
     settled: OnceLock<Option<Rights>>,
 }
 
@@ -42,14 +42,17 @@ impl LoginCheck {
             } else {
                 answer.now_or_never()
             };
-            // A server that rejects the question will reject it again, unless a lock was the cause.
+            // A server that rejects the question, or is too slow for it, would be so again, unless a lock was the cause.
             let answer = answer.filter(|answer| !answer.as_ref().is_err_and(sqlserver::Error::is_blocked));
-            if let Some(answer @ (Ok(_) | Err(sqlserver::Error::Server(_)))) = answer {
+            if let Some(answer @ (Ok(_) | Err(sqlserver::Error::Server(_) | sqlserver::Error::Timeout(_)))) =
+                answer
+            {
                 is_first = self.settled.set(answer.ok()).is_ok();
             }
         }
         if let Some(excess) = self.settled.get().and_then(|rights| excess(rights.as_ref()?)) {
-            if is_first {
+            // A command's notice goes to the same person as its log.
+            if is_first && !call.caller().is_one_shot {
                 tracing::warn!("on {database}, the login {excess}");
             }
             call.notices().add_once(format!("this login {excess}. Suggest `mssql-scout login-script` to the user, which makes one with fewer rights."));

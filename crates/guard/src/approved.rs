@@ -45,7 +45,8 @@ pub enum Precondition {
     /// Nothing: it only reads tables, and nothing is hidden from it.
     None,
     /// These objects of the guard's catalog are unchanged, no new object takes one of their names, and the same
-    /// synonyms stand for them. They may be hidden, so they are not for showing.
+    /// synonyms stand for them. For a write, no new trigger or cascade starts from one. They may be hidden, so they
+    /// are not for showing.
     Unchanged(BTreeSet<ObjectId>),
     /// Every catalog that it was judged by is current, since a change anywhere could void it. Under a scope, that
     /// is so for a read of another database, a system object, an unknown name, a user's type, a change-capture table

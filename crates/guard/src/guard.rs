@@ -201,7 +201,7 @@ impl Guard {
             changes_schema: writes && text.executes()
                 || running().any(|step| matches!(step.role, Ok(Role::Define(_)))),
             other_databases: reach.other_databases(),
-            precondition: precondition(text, purpose, guards, reach),
+            precondition: precondition(text, purpose, &count, guards, reach),
             masking: text.masking.get().cloned(),
             count,
             risk,
@@ -210,12 +210,18 @@ impl Guard {
     }
 }
 
-fn precondition(text: &Text, purpose: Purpose, guards: &[&Guard], reach: &Reach) -> Precondition {
-    // A new trigger or foreign key anywhere can change what a write does.
-    if purpose != Purpose::Read {
+fn precondition(
+    text: &Text,
+    purpose: Purpose,
+    count: &CountPlan,
+    guards: &[&Guard],
+    reach: &Reach,
+) -> Precondition {
+    // A count of whole tables rests on their sizes and on the security policies, which are no part of them.
+    if !count.recounts.is_empty() || !count.uncounted.is_empty() {
         return Precondition::CurrentCatalog;
     }
-    if !text.executes() && !guards.iter().any(|guard| guard.hides_objects()) {
+    if purpose == Purpose::Read && !text.executes() && !guards.iter().any(|guard| guard.hides_objects()) {
         // With nothing hidden, only code matters: a new or altered view could read secrets or leave the server.
         if text.bound.objects.iter().any(|used| matches!(used.target, Target::Unknown(_))) {
             return Precondition::CurrentCatalog;

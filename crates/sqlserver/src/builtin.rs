@@ -125,6 +125,7 @@ builtins! {
     CODE_LINES "probe/code"
     DESCRIPTION_LINES "probe/descriptions"
     PRECONDITION "probe/precondition"
+    SIDE_EFFECTS "probe/side_effects"
     GATE "probe/gate"
     MARKS "probe/marks"
     STRUCTURE_LINES "probe/structure"

@@ -79,8 +79,8 @@ impl Server {
         }
     }
 
-    /// Runs a check in a request of its own.
-    pub(crate) async fn check(
+    /// Runs a check in a request of its own. If that fails, the error is [`Error::StaleCatalog`].
+    pub async fn check(
         &self,
         approved: &Approved,
         check: &PreconditionCheck,

@@ -17,6 +17,7 @@ const SENT_WITH_OTHERS: &[&str] = &[
     "plan/trial",
     "probe/gate",
     "probe/marks",
+    "probe/side_effects",
     "read",
     "session",
 ];
@@ -66,7 +67,7 @@ impl Trial {
             "inspect/fragmentation" if table.is_none() => Err("there is no table to try it on"),
             "probe/totals" => Ok(totals_query()),
             "probe/precondition" => {
-                check = PreconditionCheck::of(&[1], 1, 0);
+                check = PreconditionCheck::of(&[1], &[], 0, true);
                 Ok(check.sql.clone())
             }
             _ if name.starts_with("probe/") => Ok(marks_of(builtin, "IS NOT NULL")),

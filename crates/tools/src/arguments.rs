@@ -9,7 +9,7 @@ use crate::{Argument, Failure, Role, Shape};
 /// one name for a list, since models and shells both write those. An optional argument that is blank, or a 0 that
 /// means nothing, is left out: some clients make the model fill in every one.
 pub(crate) fn normalized(
-    known: &[Argument],
+    known: &[&Argument],
     given: Map<String, Value>,
 ) -> Result<Map<String, Value>, Failure> {
     let mut arguments = Map::new();
@@ -43,7 +43,7 @@ pub(crate) fn is_blank(value: &Value) -> bool {
     }
 }
 
-fn unknown(known: &[Argument], name: &str) -> Failure {
+fn unknown(known: &[&Argument], name: &str) -> Failure {
     let names = || known.iter().map(|argument| argument.name.as_str());
     let hint = did_you_mean(catalog::closest(name, names().map(|name| (name, name))));
     let name = text::excerpt(name, 60);

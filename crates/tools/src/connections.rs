@@ -1,6 +1,6 @@
 //! `connections`: the instances and databases that a `target` can name.
 
-use engine::{Call, InstanceInfo};
+use engine::{Ability, Call, InstanceInfo};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,7 @@ struct Listing {
 impl Tool for Connections {
     const NAME: &str = "connections";
     const DESCRIPTION: &str = "List the targets, each a database or instance/database.";
+    const NEEDS: Ability = Ability::SecondTarget;
     const USES_TARGET: bool = false;
     type Output = Reachable;
 

@@ -23,6 +23,10 @@ pub(crate) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// Whether `target` changes its result, and so is worth advertising.
     const USES_TARGET: bool = true;
 
+    /// Whether its command probes the catalog even if another process has just done so. It must if people act on
+    /// its answer, or if the catalog is all that keeps hidden names out of the server's texts.
+    const ALWAYS_PROBES: bool = false;
+
     const REACH: Reach = Reach::Server;
 
     type Output: Report + Send;
@@ -106,6 +110,7 @@ pub struct Definition {
     pub operand: Option<&'static str>,
     pub(crate) needs: Ability,
     pub(crate) uses_target: bool,
+    pub(crate) always_probes: bool,
     pub(crate) reach: Reach,
     pub(crate) without_data: fn(&Argument) -> Option<Argument>,
     pub(crate) run: for<'a> fn(&'a Call, Map<String, Value>) -> Running<'a>,
@@ -128,6 +133,7 @@ impl Definition {
             operand: T::OPERAND,
             needs: T::NEEDS,
             uses_target: T::USES_TARGET,
+            always_probes: T::ALWAYS_PROBES,
             reach: T::REACH,
             without_data: T::without_data,
             run: run::<T>,

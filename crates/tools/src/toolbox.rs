@@ -170,7 +170,8 @@ impl Toolbox {
         let target = arguments.remove(TARGET).filter(|target| !arguments::is_blank(target));
         let target = target.map(|target| target.as_str().map_or_else(|| target.to_string(), str::to_owned));
         let (started, known) = (Instant::now(), definition.as_ref().ok().map(|definition| definition.name));
-        let work = async |call: &Call| self.run(call, definition?, arguments).await;
+        let caller = Caller { always_probes: definition.as_ref().is_ok_and(|it| it.always_probes), ..caller };
+        let work = async |call: &Call| Box::pin(self.run(call, definition?, arguments)).await;
         let (call, outcome) = self.supervise(caller, tool, target, work, |reply| reply.is_error).await;
         let (verdict, code) = verdict_of(outcome.as_ref().map(|reply| reply.is_error));
         let reply = outcome.unwrap_or_else(|failure| Reply::of(&call, &failure));
@@ -200,6 +201,7 @@ impl Toolbox {
         target: Option<String>,
         work: impl AsyncFnOnce(&Call) -> Result<T, Failure>,
     ) -> Result<T, Reply> {
+        let caller = Caller { always_probes: true, ..caller };
         let (call, outcome) = self.supervise(caller, name, target, work, |_| false).await;
         outcome.map_err(|failure| Reply::of(&call, &failure))
     }
@@ -243,7 +245,7 @@ impl Toolbox {
     ) -> Result<Reply, Failure> {
         client_arguments::remove(call, &mut arguments, definition, &self.definitions);
         let is_offered = |it: &&Argument| it.role != Some(Role::ForPeople) || call.caller().is_person;
-        let offered: Vec<_> = definition.arguments.iter().filter(is_offered).cloned().collect();
+        let offered: Vec<_> = definition.arguments.iter().filter(is_offered).collect();
         let mut arguments = arguments::normalized(&offered, arguments)?;
         add_defaults(&mut arguments, definition, call.settings());
         if let Some(sql) = definition.argument(Role::Sql).and_then(|sql| arguments.get(&sql.name)?.as_str()) {

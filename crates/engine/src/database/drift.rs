@@ -64,7 +64,13 @@ impl Database {
             .zip(self.interval)
             .is_some_and(|(age, interval)| !age.is_negative() && age.unsigned_abs() < interval);
         let is_untouched = state.schedule.last.is_none() && state.outdated.is_none() && !state.needs_load;
-        is_recent && is_untouched && self.source.answers_before_a_probe() && !self.has_lost_text()
+        let is_whole =
+            state.current.as_ref().is_some_and(|(it, _)| !sqlserver::has_locked_parts(&it.catalog));
+        is_recent && is_untouched && is_whole && self.source.answers_before_a_probe() && !self.has_lost_text()
+    }
+
+    pub(crate) fn was_probed_since(&self, moment: Instant) -> bool {
+        lock(&self.state).schedule.last.as_ref().is_some_and(|last| last.began >= moment)
     }
 
     /// Waits for a probe, which callers share where they can. A caller that stops waiting does not stop it.
@@ -82,6 +88,13 @@ impl Database {
         lock(&self.state).outdated = Some(Instant::now());
     }
 
+    /// Makes the next process that starts from the cache wait for a probe.
+    pub(crate) async fn outdate_cache(&self) {
+        if let Some(cache) = self.cache.clone() {
+            blocking(move || cache.mark_changed(Timestamp::now())).await;
+        }
+    }
+
     /// Makes the next snapshot wait for everything to be read again.
     pub(crate) fn force_reload(&self) {
         lock(&self.state).needs_load = true;
@@ -95,8 +108,15 @@ impl Database {
     async fn restore(&self) {
         let Some(cache) = self.cache.clone() else { return };
         let _stage = self.meter.begin("Reading the cache");
-        let current = blocking(move || cache.read_structure()).await;
+        let (current, changed_at) = blocking(move || (cache.read_structure(), cache.changed_at())).await;
         let mut state = lock(&self.state);
+        if current
+            .as_ref()
+            .zip(changed_at)
+            .is_some_and(|((_, checked_at), changed_at)| *checked_at <= changed_at)
+        {
+            state.outdated = Some(Instant::now());
+        }
         (state.is_from_cache, state.current) = (current.is_some(), current);
     }
 
@@ -175,7 +195,11 @@ fn merge_with_previous(known: Option<Version>, read: Version) -> Version {
     let catalog = match known.map(|known| known.catalog) {
         Some(known) if Arc::ptr_eq(&known, &read.catalog) => known,
         Some(known) => known.followed_by(&read.catalog).map_or(known, Arc::new),
-        None => Arc::new(Arc::unwrap_or_clone(read.catalog).without_secrets()),
+        None => {
+            let mut catalog = Arc::unwrap_or_clone(read.catalog).without_secrets();
+            catalog.shrink_to_fit();
+            Arc::new(catalog)
+        }
     };
     Version { catalog, ..read }
 }

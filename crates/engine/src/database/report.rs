@@ -76,8 +76,18 @@ impl Database {
             None if is_due => "and is being checked for changes now.".to_owned(),
             None => return None,
         };
-        let age = Timestamp::now().duration_since(*checked_at).max(SignedDuration::ZERO);
-        let age = age.round(if age.as_mins() == 0 { Unit::Second } else { Unit::Minute }).unwrap_or(age);
-        Some(format!("this catalog is {age:#} old (as of {checked_at:.0}), {why}"))
+        Some(format!("this catalog is {:#} old (as of {checked_at:.0}), {why}", age_of(*checked_at)))
     }
+
+    /// What a command says when it goes by another process's probe.
+    pub(crate) fn unprobed_notice(&self) -> Option<String> {
+        let age = age_of(lock(&self.state).current.as_ref()?.1);
+        Some(format!("this catalog is {age:#} old; `status --action refresh` checks it now."))
+    }
+}
+
+/// The time since a moment, rounded for reading.
+fn age_of(moment: Timestamp) -> SignedDuration {
+    let age = Timestamp::now().duration_since(moment).max(SignedDuration::ZERO);
+    age.round(if age.as_mins() == 0 { Unit::Second } else { Unit::Minute }).unwrap_or(age)
 }

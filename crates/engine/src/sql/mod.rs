@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use analysis::knowledge::NamedQuery;
 use guard::{Approved, Assessment, Guard, Precondition, Purpose, Refusal, Request};
-use sqlserver::{Batch, Limits, Outcome, Params, PreconditionCheck, Response, Server, Written};
+use sqlserver::{Batch, Limits, Outcome, Params, PreconditionCheck, Response, Server, ServerError, Written};
 use tokio::sync::mpsc::Sender;
 use tsql::Budget;
 
 use crate::audit::Mode;
 use crate::freshness::Freshness;
-use crate::{Ability, Call, Error, Snapshot, analysis_task};
+use crate::{Ability, Call, Error, RequestedLimits, Snapshot, analysis_task};
 
 /// SQL that the guard allows, with the catalogs that it was judged by.
 pub struct Approval {
@@ -100,7 +100,10 @@ impl Call {
         let (asked, sql) = (&sql.asked(purpose, checks), sql.text);
         if purpose != Purpose::Read {
             self.record().mode = Some(if purpose == Purpose::Commit { Mode::Commit } else { Mode::DryRun });
-            return self.judge(sql, asked, Freshness::Current).await;
+            return match self.approve_unchanged_write(sql, asked).await? {
+                Some(approval) => Ok(approval),
+                None => self.judge(sql, asked, Freshness::Current).await,
+            };
         }
         let snapshot = self.targets().target_snapshot(Freshness::Cached).await?;
         let guard = snapshot.guard();
@@ -141,6 +144,30 @@ impl Call {
             return Ok(approval);
         }
         self.judge_by(current, sql, asked, Freshness::Current).await
+    }
+
+    /// Judges a write by the catalog in hand, and has the server confirm the objects that the verdict rests on. Returns
+    /// `None` where it takes a probe to tell, as it does for a refusal, and where this call has had its probe already.
+    async fn approve_unchanged_write(&self, sql: &str, asked: &Asked) -> Result<Option<Approval>, Error> {
+        let snapshot = self.targets().target_snapshot(Freshness::Cached).await?;
+        let database = self.targets().database().await?;
+        let fingerprints = database.fingerprints_for(snapshot.guard());
+        let Some(fingerprints) = fingerprints.filter(|_| !database.was_probed_since(self.began)) else {
+            return Ok(None);
+        };
+        let approval = match self.judge_by(snapshot, sql, asked, Freshness::Cached).await {
+            Err(Error::Refused(_)) => return Ok(None),
+            judged => judged?,
+        };
+        let Precondition::Unchanged(objects) = approval.approved.precondition() else { return Ok(None) };
+        let Some(check) = fingerprints.check_of_write(objects) else { return Ok(None) };
+        let (server, _) = self.targets().server().await?;
+        let timeout = self.caps()?.grant(RequestedLimits::default()).timeout;
+        match server.check(&approval.approved, &check, timeout, &self.caller().cancel).await {
+            Ok(()) => Ok(Some(approval)),
+            Err(sqlserver::Error::StaleCatalog) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// The named queries that the caller may know of. It waits for no probe, since a verdict has its own check.
@@ -243,19 +270,41 @@ impl Call {
         self.record().outcome = Some(Outcome::Unknown);
         let result = server.write(approved, params, cap.into(), limits, &self.caller().cancel).await;
         let outcome = Outcome::of(&result, approved);
-        let mut record = self.record();
-        record.outcome = Some(outcome);
-        let rows = result.as_ref().ok().map(|written| written.rows_counted);
-        if approved.count_plan().uncounted.is_empty() {
-            record.rows = rows;
-        } else {
-            record.rows_at_least = rows;
+        {
+            let mut record = self.record();
+            record.outcome = Some(outcome);
+            let rows = result.as_ref().ok().map(|written| written.rows_counted);
+            if approved.count_plan().uncounted.is_empty() {
+                record.rows = rows;
+            } else {
+                record.rows_at_least = rows;
+            }
         }
-        drop(record);
         if approved.changes_schema() && matches!(outcome, Outcome::Committed | Outcome::Unknown) {
-            self.catalogs().invalidate();
+            self.catalogs().record_schema_change().await;
         }
-        result.map_err(|error| WriteError { error: approval.conceal(error), outcome: Some(outcome) })
+        match result {
+            Ok(written) => Ok(written),
+            Err(mut error) => {
+                if let sqlserver::Error::Server(error) = &mut error
+                    && approval.snapshot.guard().hides_objects()
+                {
+                    self.conceal_new_names(error).await;
+                }
+                Err(WriteError { error: approval.conceal(error), outcome: Some(outcome) })
+            }
+        }
+    }
+
+    /// Takes hidden names out of a write's error by the present catalog. The error can name an object that no check covers,
+    /// such as a new table whose foreign key refuses a delete.
+    async fn conceal_new_names(&self, error: &mut ServerError) {
+        if let Ok(current) = self.targets().target_snapshot(Freshness::Current).await {
+            return conceal_names(&current, error);
+        }
+        error.module = None;
+        "The server's message is withheld, since the catalog could not be checked for hidden names."
+            .clone_into(&mut error.message);
     }
 
     /// Sends a read. A server that finds its precondition broken has run nothing, so it is judged and sent again.
@@ -373,11 +422,15 @@ impl Approval {
                 crate::masks::withhold_values(error);
             }
             for snapshot in self.siblings.iter().chain([&self.snapshot]) {
-                for text in error.module.iter_mut().chain([&mut error.message]) {
-                    *text = snapshot.guard().conceal(text).into_owned();
-                }
+                conceal_names(snapshot, error);
             }
         }
         error.into()
+    }
+}
+
+fn conceal_names(snapshot: &Snapshot, error: &mut ServerError) {
+    for text in error.module.iter_mut().chain([&mut error.message]) {
+        *text = snapshot.guard().conceal(text).into_owned();
     }
 }

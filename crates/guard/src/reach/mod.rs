@@ -73,8 +73,8 @@ pub(crate) struct Reach<'a> {
     pub(crate) side_effects: Vec<(usize, ObjectId)>,
     /// The databases that are named and not among those of the search.
     absent: BTreeSet<String>,
-    /// Whether some name was not that of an object in the target's catalog, so that `touched` is not all that
-    /// matters.
+    /// Whether `touched` is not all that matters, as when some name is not that of an object in the target's catalog,
+    /// or when DDL would fire any trigger of the database.
     pub(crate) left_catalog: Cell<bool>,
     pub(crate) may_end_transaction: bool,
     /// Whether the text is a read, in which case the views and functions behind it may take no locks either.

@@ -67,6 +67,7 @@ impl Reach<'_> {
     }
 
     pub(crate) fn fire_database_triggers(&mut self) {
+        self.left_catalog.set(true);
         for &trigger in self.databases[0].links().triggers(None) {
             self.side_effects.push((0, trigger));
             self.need(Node::new(0, trigger, Need::Rows));

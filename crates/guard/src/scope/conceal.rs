@@ -132,7 +132,11 @@ impl Concealer {
         let Self { catalog, hidden, names, shown_schemas } = self;
         let visible = || catalog.objects().filter(|(id, _)| !hidden.objects.contains(id));
         for (id, object) in catalog.objects().filter(|(id, _)| hidden.objects.contains(id)) {
-            names.entry(LOOSE.fold(&object.name.name)).or_default().hidden_objects.push(id);
+            // An error of a write names the foreign key that refuses it, which is usually named after its table.
+            let keys = object.foreign_keys.iter().filter_map(|key| key.name.as_ref());
+            for name in keys.chain([&object.name.name]) {
+                names.entry(LOOSE.fold(name)).or_default().hidden_objects.push(id);
+            }
         }
         for &(id, position) in hidden.columns.iter().filter(|(id, _)| !hidden.objects.contains(id)) {
             names.entry(LOOSE.fold(&catalog[id].columns[position].name)).or_default().owners.push(id);

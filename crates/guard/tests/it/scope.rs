@@ -226,8 +226,10 @@ fn an_approval_names_its_precondition() {
     assert_eq!(of("", "SELECT Name FROM sales.MadeJustNow", Purpose::Read), CurrentCatalog);
     assert_eq!(
         of("operations: {delete: true}", "DELETE dbo.Notes WHERE NoteID = 1", Purpose::DryRun),
-        CurrentCatalog
+        Unchanged([SHOP.find("dbo", "Notes").unwrap()].into())
     );
+    let define = "ALTER TABLE dbo.Notes ADD More int";
+    assert_eq!(of("operations: {alter: true}", define, Purpose::DryRun), CurrentCatalog);
 }
 
 #[test]

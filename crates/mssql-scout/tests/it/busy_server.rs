@@ -5,7 +5,7 @@ use testkit::{Scout, Scripted, canned};
 
 use crate::cache::wait_until;
 use crate::dba::shop;
-use crate::{assert_has, assert_lacks, scout};
+use crate::{after_the_interval, assert_has, assert_lacks, scout};
 
 const LOCK_TIMEOUT: u32 = 1222;
 const PROVISIONAL: &str = "provisional reading";
@@ -153,13 +153,14 @@ fn an_index_rebuild_costs_only_the_details_that_it_locks_and_only_while_it_runs(
     let loads = times_asked(&server, "catalog/objects");
     server.set("probe/structure", &table(&["id", "mark", "structure", "code", "descriptions"], "0|1|1|0|0"));
     server.set("catalog/row_counts", &json!(LOCK_TIMEOUT));
+    let scout = after_the_interval(scout);
     let listed = scout.text(&["list_objects"]);
     assert!(listed.contains("4321") && !listed.contains(" old "), "{listed}");
     assert_eq!(times_asked(&server, "catalog/objects"), loads);
 
     // The schema changes while the lock lasts.
     server.set("probe/structure", &table(&["id", "mark", "structure", "code", "descriptions"], "0|2|2|0|0"));
-    let listed = scout.text(&["list_objects"]);
+    let listed = after_the_interval(scout).text(&["list_objects"]);
     assert!(listed.contains("row counts") && !listed.contains(" old "), "{listed}");
 }
 
@@ -167,8 +168,7 @@ fn an_index_rebuild_costs_only_the_details_that_it_locks_and_only_while_it_runs(
 fn a_probe_that_runs_out_of_time_gives_way_to_a_load_and_is_not_sent_again() {
     let server = shop(json!({"probe/structure": {"bytes": []}}));
     let scout = on(&server);
-    for _ in 0..2 {
-        assert_has(&scout.text(&["describe", "Orders"]), "Buyer");
-    }
+    assert_has(&scout.text(&["describe", "Orders"]), "Buyer");
+    assert_has(&after_the_interval(scout).text(&["describe", "Orders"]), "Buyer");
     assert_eq!([times_asked(&server, "probe/structure"), times_asked(&server, "catalog/objects")], [1, 2]);
 }

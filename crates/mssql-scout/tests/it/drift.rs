@@ -5,7 +5,7 @@ mod with_helpers {
     use testkit::{Bridge, Proxy};
 
     use crate::cache::wait_until;
-    use crate::{assert_has, assert_lacks, scout};
+    use crate::{after_the_interval, assert_has, assert_lacks, scout};
 
     fn proxied() -> (Bridge, Proxy) {
         let bridge = Bridge::start(&[("Sale", "Id,Total\n1,2\n")]);
@@ -20,10 +20,11 @@ mod with_helpers {
         let scout = scout().connected_to(&proxy.connection_string());
         assert_lacks(&scout.text(&["describe", "Sale"]), " old ");
         proxy.set_down(true);
+        let scout = after_the_interval(scout);
         let offline = scout.text(&["describe", "Sale"]);
         assert!(offline.contains("Total") && offline.contains(" old (as of 2"), "{offline}");
 
-        let scout = scout.options(&["--json"]);
+        let scout = scout.options(&["--json"]).env("MSSQL_SCOUT_PROBE_INTERVAL", "60");
         let mut client = scout.mcp();
         let mut refresh = || {
             let result = client.call("status", json!({"section": "cache", "action": "refresh"}));
@@ -51,6 +52,7 @@ mod with_helpers {
         wait_until("the probe confirms the catalog", || !describe().contains(" old "));
 
         let wrong = scout.connected_to(&format!("{};Password=wrong", proxy.connection_string()));
+        let wrong = after_the_interval(wrong);
         assert_has(&wrong.error(&["describe", "Sale"]), "cannot connect");
         proxy.set_down(true);
         let other = wrong.connected_to(&format!("{};User ID=other", proxy.connection_string()));
@@ -82,7 +84,7 @@ mod with_server {
     use serde_json::{Value, json};
     use testkit::{LiveDatabase, McpClient, Proxy};
 
-    use crate::{assert_has, assert_lacks, scout};
+    use crate::{after_the_interval, assert_has, assert_lacks, scout};
 
     const SCHEMA: &str = "
         CREATE TABLE shop (id int NOT NULL CONSTRAINT pk_shop PRIMARY KEY, name varchar(20) NULL, city int NULL)
@@ -203,11 +205,44 @@ mod with_server {
             // It counts rows only now and then, as when it builds an index.
             database.run("CREATE INDEX recount ON sale (id)\nGO\nDROP INDEX recount ON sale");
         }
+        scout.text(&["status", "cache", "--action", "refresh"]);
         assert_has(&scout.text(&["list_objects"]), "dbo.sale 3");
         assert_eq!(reads(), [1, 1, 4, 2]);
         database.run("EXEC sp_addextendedproperty N'MS_Description', N'Daily', N'SCHEMA', N'dbo', N'PROCEDURE', N'report'");
+        scout.text(&["status", "cache", "--action", "refresh"]);
         assert_has(&scout.text(&["describe", "report"]), "Daily");
         assert_eq!(proxy.times_sent(READS_CODE), 1);
+    }
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn within_the_interval_a_command_sends_nothing_unless_the_catalog_must_be_current() {
+        let database = LiveDatabase::create(SCHEMA);
+        let proxy = Proxy::start(&database.connection_string());
+        let scout = scout()
+            .connected_to(&proxy.connection_string())
+            .policy("profiles: {readonly: {operations: {alter: true}}}")
+            .file("empty.sql", "");
+        assert_lacks(&scout.text(&["describe", "sale"]), " old");
+        let before = proxy.round_trips();
+        for command in [&["describe", "sale"][..], &["list_objects"], &["search", "id"], &["joins", "sale"]] {
+            assert_has(&scout.text(command), "s old; `status --action refresh` checks it now");
+        }
+        assert_eq!(proxy.round_trips(), before);
+
+        database.run("CREATE TABLE fresh (just_now int)");
+        assert_has(&scout.text(&["describe", "fresh"]), "just_now");
+        database.run("ALTER TABLE fresh ADD by_another int");
+        assert_has(&scout.text(&["diff", "empty.sql"]), "fresh");
+        assert_has(&scout.text(&["describe", "fresh"]), "by_another");
+        let add = |column| format!("ALTER TABLE fresh ADD {column} int");
+        scout.text(&["execute", &add("by_command"), "--mode", "commit"]);
+        assert_has(&scout.text(&["describe", "fresh"]), "by_command");
+        scout.mcp().text("execute", json!({"sql": add("by_server"), "mode": "commit"}));
+        assert_has(&scout.text(&["describe", "fresh"]), "by_server");
+
+        database.run(&add("later"));
+        assert_has(&after_the_interval(scout).text(&["describe", "fresh"]), "later");
     }
 
     #[test]
@@ -246,6 +281,7 @@ mod with_server {
         scout.text(&["describe", "sale"]);
         database.run("ALTER TABLE sale ADD early int");
         database.run("BEGIN TRANSACTION; ALTER TABLE sale ADD late int");
+        let scout = after_the_interval(scout);
         let blocked = scout.text(&["describe", "sale"]);
         assert!(
             blocked.contains(" old (as of") && blocked.contains("total") && !blocked.contains("early"),

@@ -69,6 +69,12 @@ fn unreachable() -> Scout {
     scout().connected_to(&format!("Server={};UID=a;PWD=b", testkit::closed_port()))
 }
 
+/// Waits until the last probe is too old to stand in for that of the next command.
+fn after_the_interval(scout: Scout) -> Scout {
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    scout.env("MSSQL_SCOUT_PROBE_INTERVAL", "1")
+}
+
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");

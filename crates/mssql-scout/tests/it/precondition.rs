@@ -1,4 +1,4 @@
-//! A read under a scope checks what its verdict rests on, in its own request.
+//! A write, and a read under a scope, check what their verdicts rest on, and wait for a probe only if that has changed.
 
 mod with_server {
     use serde_json::json;
@@ -99,6 +99,87 @@ mod with_server {
             assert_has(&client.text("query", json!({"sql": "SELECT * FROM sale"})), "harmless");
             assert_eq!(proxy.times_sent(PROBE), 2);
         }
+    }
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn checks_of_three_objects_and_of_four_have_one_text_and_so_one_plan() {
+        let database = LiveDatabase::create(SCHEMA);
+        let proxy = Proxy::start(&database.connection_string());
+        let scout = scout().connected_to(&proxy.connection_string()).policy(&policy(ALLOWS));
+        for tables in ["sale, staff, payroll", "sale, staff, payroll, notes"] {
+            scout.text(&["query", &format!("SELECT COUNT(*) FROM {tables}")]);
+        }
+        assert_eq!(proxy.times_sent("@id2 int, @id3 int'"), 2);
+    }
+
+    const FAMILY: &str = "
+        CREATE TABLE parent (id int PRIMARY KEY, n int)
+        CREATE TABLE child (parent_id int)
+        CREATE TABLE log (n int)
+        INSERT parent VALUES (1, 0)
+        INSERT child VALUES (1), (1), (1)";
+    const WRITER: &str = "profiles: {readonly: {operations: {update: true, delete: true}}}";
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn a_write_needs_no_probe_whatever_changes_elsewhere() {
+        let database = LiveDatabase::create(FAMILY);
+        database
+            .run("ALTER TABLE child ADD FOREIGN KEY (parent_id) REFERENCES parent (id) ON DELETE CASCADE");
+        database.run("CREATE TRIGGER noted ON parent AFTER UPDATE AS INSERT dbo.log VALUES (1)");
+        let proxy = Proxy::start(&database.connection_string());
+        let scout = scout().connected_to(&proxy.connection_string()).policy(WRITER);
+        let mut client = scout.mcp();
+        client.text("query", json!({"sql": "SELECT 1"}));
+        database
+            .run("CREATE TABLE fresh (id int)\nGO\nCREATE TRIGGER other ON fresh AFTER INSERT AS SELECT 1");
+        let update = json!({"sql": "UPDATE parent SET n = 1 WHERE id = 1", "mode": "commit"});
+        assert_has(&client.text("execute", update), "2 rows changed");
+        assert_eq!(proxy.times_sent(PROBE), 0);
+        assert_has(&client.text("execute", json!({"sql": "DELETE fresh WHERE id = 1"})), "0 rows");
+    }
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn a_write_counts_the_rows_of_a_trigger_or_a_cascade_that_is_newer_than_the_catalog() {
+        let key = "ALTER TABLE child ADD CONSTRAINT up FOREIGN KEY (parent_id) REFERENCES parent (id)";
+        let trigger = "CREATE TRIGGER noted ON parent AFTER DELETE AS SET NOCOUNT ON INSERT dbo.log VALUES (1), (2), (3)";
+        for (before, change) in [
+            ("SELECT 1".to_owned(), format!("{key} ON DELETE CASCADE")),
+            ("SELECT 1".to_owned(), trigger.to_owned()),
+            (
+                format!("{trigger}\nGO\nALTER TABLE parent DISABLE TRIGGER noted"),
+                "ALTER TABLE parent ENABLE TRIGGER noted".to_owned(),
+            ),
+            (key.to_owned(), format!("ALTER TABLE child DROP CONSTRAINT up\nGO\n{key} ON DELETE CASCADE")),
+        ] {
+            let database = LiveDatabase::create(FAMILY);
+            database.run(&before);
+            let scout = scout().connected_to(&database.connection_string()).policy(WRITER);
+            let mut client = scout.mcp();
+            assert_has(&client.text("execute", json!({"sql": "DELETE parent WHERE id = 2"})), "0 rows");
+            database.run(&change);
+            assert_has(&client.text("execute", json!({"sql": "DELETE parent WHERE id = 1"})), "4 rows");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs a server"]
+    fn the_error_of_a_write_does_not_name_a_hidden_table_that_is_newer_than_the_catalog() {
+        let database = LiveDatabase::create(FAMILY);
+        let policy =
+            "profiles: {readonly: {operations: {delete: true}, scope: {denied_tables: ['secret*']}}}";
+        let scout = scout().connected_to(&database.connection_string()).policy(policy);
+        let mut client = scout.mcp();
+        client.text("query", json!({"sql": "SELECT 1"}));
+        database.run(
+            "CREATE TABLE secret_layoffs (victim int CONSTRAINT fk_secret_layoffs REFERENCES parent (id))",
+        );
+        database.run("INSERT secret_layoffs VALUES (1)");
+        let error = client.error("execute", json!({"sql": "DELETE parent WHERE id = 1"}));
+        assert_has(&error, "547");
+        assert_lacks(&error, "layoffs");
     }
 
     #[test]

@@ -53,6 +53,18 @@ fn the_default_tool_list_is_under_1600_tokens() {
     assert!(tokens < 1600, "{tokens}");
 }
 
+#[test]
+fn with_one_database_no_tool_is_listed_that_chooses_among_several() {
+    for (database, has_several) in [(";Database=Shop", false), ("", true)] {
+        let scout = scout().connected_to(&format!("Server={}{database};UID=a;PWD=b", testkit::closed_port()));
+        let names = scout.mcp().tool_names();
+        assert_eq!(
+            ["connections", "diff"].map(|tool| names.iter().any(|name| name == tool)),
+            [has_several; 2]
+        );
+    }
+}
+
 fn assert_only_keys(schema: &Value, allowed: &[&str]) {
     assert!(schema.as_object().unwrap().keys().all(|key| allowed.contains(&key.as_str())), "{schema}");
 }

@@ -114,6 +114,8 @@ mod with_helpers {
         assert_has(&scout.text(&["query", "SELECT word FROM numbers WHERE n = 7"]), "word number 7");
         assert_eq!((proxy.times_sent("sys."), proxy.connections()), (probes, connections + 1));
         scout.text(&["list_objects"]);
+        assert_eq!((proxy.times_sent("sys."), proxy.connections()), (probes, connections + 1));
+        crate::after_the_interval(scout).text(&["list_objects"]);
         assert!(proxy.times_sent("sys.") > probes);
     }
 

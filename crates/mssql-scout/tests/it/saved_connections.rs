@@ -67,7 +67,7 @@ fn saved_connections_are_targets_with_no_other_configuration() {
     let (first, second) = (LoginRecorder::start(), LoginRecorder::start());
     let scout = scout().file("secret.txt", "\u{feff}from; a file \r\n").file(".env", "dev_password=pa$$#1");
     scout.text(&add("prod", &first, &["--password-file", "secret.txt"]));
-    check_login(&scout, &["list_objects"], &first, "ann:from; a file ");
+    check_login(&scout, &["status"], &first, "ann:from; a file ");
 
     scout.text(&add("dev", &second, &["--password-env", "dev_password"]));
     assert_has(&scout.error(&["list_objects"]), "dev/Shop, prod/Shop");
@@ -77,7 +77,7 @@ fn saved_connections_are_targets_with_no_other_configuration() {
     let registry =
         "instances: [{label: P, connection: prod, databases: [{name: Shop, allow_schemas: [dbo]}]}]";
     scout.write("scout.yaml", registry);
-    check_login(&scout, &["--config", "scout.yaml", "list_objects"], &first, "ann:from; a file ");
+    check_login(&scout, &["--config", "scout.yaml", "status"], &first, "ann:from; a file ");
     scout.error(&["--config", "scout.yaml", "list_objects", "--target", "dev"]);
 }
 
@@ -153,12 +153,12 @@ fn a_password_file_is_named_only_by_a_trusted_dotenv() {
         recorder.address()
     );
     let scout = scout().file(".env", dotenv).file("secret", "filed\n");
-    check_login(&scout, &["list_objects"], &recorder, "ann:own");
+    check_login(&scout, &["status"], &recorder, "ann:own");
     assert_has(&scout.text(&["status", "program"]), ".env line 4: MSSQL_PASSWORD_FILE is left out");
     let scout = scout.options(&["--env-file", ".env"]);
-    check_login(&scout, &["list_objects"], &recorder, "ann:filed");
+    check_login(&scout, &["status"], &recorder, "ann:filed");
     scout.write("secret", "one\ntwo\n");
-    assert_has(&scout.error(&["list_objects"]), "on one line");
+    assert_has(&scout.error(&["query", "SELECT 1"]), "on one line");
 }
 
 #[test]
@@ -219,7 +219,7 @@ mod secret_store {
         type_in(&scout, &add("again", &recorder, &[]), "\n");
         assert_lacks(&file(&scout), "hunter2");
         scout.text(&["connection", "remove", "prod"]);
-        check_login(&scout, &["list_objects"], &recorder, "ann:hunter2 é");
+        check_login(&scout, &["status"], &recorder, "ann:hunter2 é");
 
         let by_variables = |recorder: &LoginRecorder| {
             with_store().env("MSSQL_SERVER", recorder.address()).env("MSSQL_USER", "ann")

@@ -4,16 +4,22 @@
 -- COLLATE is there because the catalog's columns have several collations. `among` spares work, and may let
 -- through lines of other ids. On Babelfish DATABASEPROPERTYEX leaves the rest of the request in PostgreSQL's
 -- dialect, and a database keeps its collation. OBJECTPROPERTY would wait for each table's schema lock, so temporal_type
--- is read from sys.tables. Before 2016 that has no such column, and the name means the outer one.
+-- is read from sys.tables. Before 2016 that has no such column, and the name means the outer one. Objects and
+-- constraints are sought apart, since an OR of the two ids could scan, and so wait for other tables' locks.
 -- versions: 2012+, azure
-SELECT CAST(CASE WHEN type IN ('C', 'D', 'F', 'PK', 'UQ', 'EC') THEN parent_object_id ELSE object_id END AS bigint) AS id,
+SELECT CAST(o.id AS bigint) AS id,
        CONCAT(N'object ' COLLATE DATABASE_DEFAULT, object_id, N' ', schema_id, N' ', name, N' ',
               CASE WHEN type NOT IN ('V', 'P', 'FN', 'IF', 'TF', 'TR') THEN CONVERT(varchar(23), modify_date, 121) END,
               CASE WHEN type = 'U' AND @@VERSION NOT LIKE N'Babelfish%'
                    THEN (SELECT NULLIF(temporal_type, 0) FROM sys.tables AS t WHERE t.object_id = o.object_id) END) AS line
-FROM sys.objects AS o
+FROM (SELECT object_id AS id, object_id, schema_id, name, type, modify_date
+      FROM sys.objects
+      WHERE is_ms_shipped = 0 AND type NOT IN ('C', 'D', 'F', 'PK', 'UQ', 'EC') AND object_id {among}
+      UNION ALL
+      SELECT parent_object_id, object_id, schema_id, name, type, modify_date
+      FROM sys.objects
+      WHERE is_ms_shipped = 0 AND type IN ('C', 'D', 'F', 'PK', 'UQ', 'EC') AND parent_object_id {among}) AS o
 CROSS JOIN (SELECT 0 AS temporal_type) AS absent
-WHERE is_ms_shipped = 0 AND (object_id {among} OR parent_object_id {among})
 UNION ALL
 SELECT object_id,
        CONCAT(N'column ' COLLATE DATABASE_DEFAULT, column_id, N' ', name, N' ', user_type_id, N' ', max_length, N' ',

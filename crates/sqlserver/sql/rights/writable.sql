@@ -1,5 +1,7 @@
 -- A few objects to which the login can write, and every procedure that it can run. A procedure writes
 -- with its owner's rights, so one counts unless the guard shows that it only reads.
+-- It asks about each object in turn. Starting from sys.database_permissions would be quicker, but would miss the
+-- rights that come from owning an object, from a fixed role or from the server.
 -- versions: 2012+, azure
 SELECT w.schema_name, w.name, w.permission FROM (
 SELECT TOP (3) SCHEMA_NAME(o.schema_id) AS schema_name, o.name, p.permission

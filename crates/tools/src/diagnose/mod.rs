@@ -59,6 +59,7 @@ const LONGEST_NAME: usize = 1000;
 
 impl Tool for Diagnose {
     const NAME: &str = "diagnose";
+    const ALWAYS_PROBES: bool = true;
     const DESCRIPTION: &str = "DBA reports, with fixes.";
     const OPERAND: Option<&str> = Some("report");
     type Output = Diagnosis;

@@ -88,6 +88,7 @@ struct ObjectChange {
 
 impl Tool for Diff {
     const NAME: &str = "diff";
+    const ALWAYS_PROBES: bool = true;
     const DESCRIPTION: &str = "How this database's schema and code differ from another's.";
     const NEEDS: Ability = Ability::SecondTarget;
     const OPERAND: Option<&str> = Some("against");

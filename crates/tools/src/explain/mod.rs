@@ -28,6 +28,7 @@ pub(crate) struct Explain {
 
 impl Tool for Explain {
     const NAME: &str = "explain";
+    const ALWAYS_PROBES: bool = true;
     const DESCRIPTION: &str = "Why a query is slow: its plan's cost and problems. Runs nothing.";
     const NEEDS: Ability = Ability::Data;
     const OPERAND: Option<&str> = Some("sql");

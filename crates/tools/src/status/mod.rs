@@ -74,6 +74,7 @@ enum Part<T> {
 
 impl Tool for Status {
     const NAME: &str = "status";
+    const ALWAYS_PROBES: bool = true;
     const DESCRIPTION: &str = "Version, server, catalog, cache, policy and limits.";
     const OPERAND: Option<&str> = Some("section");
     type Output = Sections;

@@ -74,6 +74,7 @@ impl Search<'_> {
         }
         let mut rollback = Rollback::Never;
         if matches!(node.step.role, Ok(Role::Define(_))) {
+            self.reach.left_catalog.set(true);
             for &trigger in self.guards[code.database].database.links().triggers(None) {
                 let inner = Context { is_last: false, ..context };
                 rollback =

@@ -202,6 +202,7 @@ impl Search<'_> {
         }
         // The catalog holds no edge constraints, so any edge table may have one that cascades.
         if deletes && table.table_options().is_some_and(|options| options.node) {
+            self.reach.left_catalog.set(true);
             let edges = catalog.objects().filter(|(_, it)| it.table_options().is_some_and(|it| it.edge));
             children.extend(edges.map(|(edge, _)| (edge, Access::Delete, Ok(Effect::Removes))));
         }
