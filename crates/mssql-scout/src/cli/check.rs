@@ -61,7 +61,12 @@ enum FailOn {
     Never,
 }
 
-pub(super) async fn run(toolbox: &Toolbox, caller: Caller, arguments: CheckArguments) -> ExitCode {
+/// `caller` is called only once standard input has been read, since it takes over Ctrl+C.
+pub(super) async fn run(
+    toolbox: &Toolbox,
+    caller: impl FnOnce() -> Caller,
+    arguments: CheckArguments,
+) -> ExitCode {
     let settings = toolbox.engine().settings();
     let CheckArguments {
         paths,
@@ -85,7 +90,7 @@ pub(super) async fn run(toolbox: &Toolbox, caller: Caller, arguments: CheckArgum
         }
     };
     let request = CheckRequest {
-        paths,
+        paths: paths.into_iter().flat_map(expanded).collect(),
         input,
         input_path: stdin_filename,
         syntax_only: syntax,
@@ -95,7 +100,7 @@ pub(super) async fn run(toolbox: &Toolbox, caller: Caller, arguments: CheckArgum
         baseline,
         writes_baseline: update_baseline,
     };
-    let report = match toolbox.check(caller, request).await {
+    let report = match toolbox.check(caller(), request).await {
         Ok(report) => report,
         Err(failure) => {
             super::show(&failure);
@@ -168,4 +173,11 @@ fn group(diagnostic: &Diagnostic) -> Group<'_> {
         None => group.element(Origin::path(file).line(line)),
     };
     group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)))
+}
+
+/// Returns the files that a path with wildcards stands for, since no shell of Windows expands them for a program.
+fn expanded(path: PathBuf) -> Vec<PathBuf> {
+    let pattern = path.to_str().filter(|text| text.contains(['*', '?']) && !path.exists());
+    let matches = pattern.and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten().flatten();
+    Some(matches.collect::<Vec<_>>()).filter(|found| !found.is_empty()).unwrap_or_else(|| vec![path])
 }

@@ -76,7 +76,7 @@ pub(crate) async fn run(toolbox: &Toolbox, command: Command) -> ExitCode {
         Command::Person(PersonCommand::LoginScript(arguments)) => {
             show(&toolbox.login_script(caller(), arguments.into()).await)
         }
-        Command::Person(PersonCommand::Check(arguments)) => check::run(toolbox, caller(), arguments).await,
+        Command::Person(PersonCommand::Check(arguments)) => check::run(toolbox, caller, arguments).await,
         Command::Person(PersonCommand::Rename(arguments)) => {
             show(&toolbox.rename(caller(), arguments.into()).await)
         }

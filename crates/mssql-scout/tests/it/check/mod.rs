@@ -52,6 +52,14 @@ fn checks_syntax_alone_with_no_database() {
 }
 
 #[test]
+fn a_wildcard_that_no_shell_has_expanded_names_its_files() {
+    let scout =
+        crate::scout().file("db/a.sql", "SELECT 1").file("db/b.sql", "SELECT (").file("db/c.txt", "(");
+    crate::assert_has(&scout.error(&["check", "db/*.sql"]), "files: 2");
+    crate::assert_has(&scout.error(&["check", "db/*.none"]), "cannot be read");
+}
+
+#[test]
 fn with_no_file_it_finds_the_broken_modules() {
     assert_eq!(demo().json(&["check"])["broken"], json!(["Legacy.V_FAX_LIST"]));
     assert_has(&demo().error(&["check"]), "FAX_NO");
