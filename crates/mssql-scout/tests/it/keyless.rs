@@ -70,6 +70,23 @@ fn the_instructions_say_where_the_knowledge_file_is() {
 }
 
 mod with_server {
+    #[test]
+    #[ignore = "needs a server"]
+    fn discover_points_to_verify_once_and_calls_no_full_table_empty() {
+        let database = testkit::LiveDatabase::create(
+            "CREATE TABLE car (id int PRIMARY KEY, made_by int) CREATE TABLE maker (id int PRIMARY KEY)
+        INSERT car VALUES (1, 1) INSERT maker VALUES (1)",
+        );
+        let scout = crate::scout().connected_to(&database.connection_string());
+        let mut client = scout.mcp();
+        let [first, second] =
+            [(); 2].map(|()| client.text("discover", serde_json::json!({"question": "cars by maker"})));
+        crate::assert_has(&first, "joins with verify");
+        crate::assert_lacks(&second, "joins with verify");
+        crate::assert_lacks(&first, "(0 rows)");
+        crate::assert_lacks(&client.text("diagnose", serde_json::json!({"report": "indexes"})), "heap");
+    }
+
     use testkit::LiveDatabase;
 
     use super::*;

@@ -11,7 +11,7 @@ use analysis::discover::{Answer, Found};
 use analysis::joins::{Evidence, Join};
 use analysis::knowledge::GlossaryTerm;
 use catalog::Catalog;
-use engine::{Call, Snapshot};
+use engine::{Ability, Call, Snapshot};
 use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -105,6 +105,13 @@ impl Tool for Discover {
         let (mentions, coverage) = values::look_up(call, &snapshot, &self.question).await.unzip();
         let mentions = mentions.unwrap_or_default();
         let answer = discovery.answer(snapshot.view(), &self.question, &mentions, limit);
+        let has_keys = || snapshot.view().objects().any(|(_, object)| !object.foreign_keys.is_empty());
+        if answer.tables.len() > 1 && call.require(Ability::Run).is_ok() && !has_keys() {
+            call.notices().add_once(
+                "this database declares no foreign keys. joins with verify finds more joins in its rows."
+                    .to_owned(),
+            );
+        }
         let gaps = gaps::once(call, snapshot.view(), answer.tables.is_empty());
         let aim = Budget::of_text(BYTES_EACH_TABLE * answer.tables.len().max(USUAL_LIMIT));
         let draft = aim.fit(Draft::new(&snapshot, answer, discovery.size(), gaps));

@@ -93,7 +93,12 @@ fn shared_columns<'a>(
     for &table in unconnected.take(2) {
         let others = tables.iter().filter(|&&other| other != table).flat_map(|&other| &view[other].columns);
         let others: BTreeSet<_> = others.map(|column| fold(&column.name)).collect();
-        let names = view[table].columns.iter().map(|column| &column.name);
+        // Each table's `id` is its own key, and so no hint of a join.
+        let names = view[table]
+            .columns
+            .iter()
+            .map(|column| &column.name)
+            .filter(|name| !name.eq_ignore_ascii_case("id"));
         shared.extend(names.filter(|name| others.contains(&fold(name))));
     }
     shared.into_iter().take(MOST_SHARED_COLUMNS).cloned().collect()

@@ -102,6 +102,8 @@ fn says_what_does_not_connect() {
     );
     assert_eq!([&some["unconnected"], &some["shared_columns"]], [&json!(["dbo.Island"]), &json!(["Note"])]);
     assert_eq!(check(&shop, &["Island", "Sale"], &["No known join connects"])["joins"], json!([]));
+    let strangers = schema("CREATE TABLE Car (Id int, Mpg int) CREATE TABLE Maker (Id int, Name text)");
+    check(&strangers, &["Car", "Maker"], &["Compare their columns"]);
     check(&shop, &["Island"], &["0 joins of dbo.Island"]);
     shop.check_error("joins", json!({"tables": ["Sale", "Paymnt"]}), "Did you mean dbo.Payment?");
     demo().check_error("joins", json!({"tables": ["Sales.PlaceOrder"]}), "is a procedure");

@@ -126,7 +126,8 @@ impl Report for FoundValues {
         self.coverage.write(text, advice);
         if self.total == 0 {
             text.line(
-                "Views, and columns that are masked, encrypted, secret, computed or not text, are never searched.",
+                "Views, and columns that are masked, encrypted, secret, computed or not text, are never searched. \
+                 To see how a column spells its values, call profile.",
             );
         }
     }
