@@ -102,7 +102,9 @@ pub(crate) fn on_command_line(scout: &Scout) -> Link<'_> {
         for (name, value) in arguments.as_object().unwrap() {
             let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            command.arg(format!("--{name}")).args(values.iter().map(text));
+            command
+                .arg(format!("--{name}"))
+                .args(values.iter().filter(|value| !value.is_boolean()).map(text));
         }
         command
     }))
