@@ -1,5 +1,6 @@
 //! Plumbing that several crates share, and that knows nothing of databases.
 
+pub mod ascii;
 mod paged_text;
 pub mod private_files;
 pub mod progress;
@@ -14,8 +15,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use crate::paged_text::PagedText;
 pub use crate::rate::RateLimit;
 pub use crate::text::{
-    Encoding, ExactText, MAX_TEXT_BYTES, TextError, decode_text, is_printable_ascii, read_text,
-    read_text_lossy,
+    Encoding, ExactText, MAX_TEXT_BYTES, TextError, decode_text, read_text, read_text_lossy,
 };
 pub use crate::xml::xml_is_deeper_than;
 

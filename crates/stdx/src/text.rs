@@ -174,9 +174,3 @@ impl fmt::Display for Encoding {
         f.write_str(self.0.name())
     }
 }
-
-/// Returns whether all of a text is printable ASCII. It has no early exit, and is in a crate that is built for
-/// speed, so that the compiler vectorizes it.
-pub fn is_printable_ascii(text: &str) -> bool {
-    text.bytes().fold(true, |all, byte| all & (b' '..=b'~').contains(&byte))
-}

@@ -6,7 +6,7 @@ use engine::Call;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sqlserver::Cell;
-use stdx::is_printable_ascii;
+use stdx::ascii;
 
 use crate::text::{breaks_lines, push_escaped};
 
@@ -70,7 +70,7 @@ pub(super) fn push_table_cell(out: &mut String, cell: Cell) {
 fn needs_quotes(text: &str) -> bool {
     matches!(text.as_bytes(), [] | b"NULL" | [b'"' | b' ', ..] | [.., b' '])
         || matches!(text.as_bytes(), [b'<', rest @ ..] if rest.ends_with(b" bytes>"))
-        || (!is_printable_ascii(text) && text.contains(breaks_lines))
+        || (!ascii::is_printable(text) && text.contains(breaks_lines))
 }
 
 /// Writes a CSV cell, which is empty for NULL. A leading `'` keeps a spreadsheet from running text as a formula.
@@ -117,7 +117,7 @@ fn survives_a_double(digits: &str) -> bool {
 
 fn push_quoted(out: &mut String, text: &str, mark: Option<char>) {
     out.push('"');
-    if is_printable_ascii(text) && !text.contains(['"', '\\']) {
+    if ascii::is_printable(text) && !text.contains(['"', '\\']) {
         out.push_str(text);
     } else {
         for c in text.chars() {

@@ -33,8 +33,7 @@ impl Needle {
         let overlap = self.finder.needle().len() - 1;
         (0..text.len().saturating_sub(overlap)).step_by(WINDOW_BYTES).find_map(|start| {
             let window = &text.as_bytes()[start..text.len().min(start + WINDOW_BYTES + overlap)];
-            self.lower.clear();
-            self.lower.extend(window.iter().map(u8::to_ascii_lowercase));
+            stdx::ascii::lower_into(window, &mut self.lower);
             Some(start + self.finder.find(&self.lower)?)
         })
     }
