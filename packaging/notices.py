@@ -23,7 +23,11 @@ def licence_texts(folder: Path) -> list[str]:
 
 def main() -> None:
     tree = cargo(
-        "tree", "--all-features", "--edges=normal,build", "--prefix=none", "--format={p}"
+        "tree",
+        "--all-features",
+        "--edges=normal,build",
+        "--prefix=none",
+        "--format={p}",
     )
     used = {tuple(line.split()[:2]) for line in tree.splitlines()}
     crates_of: defaultdict[str, list[str]] = defaultdict(list)
