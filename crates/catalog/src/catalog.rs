@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
@@ -20,6 +20,8 @@ pub struct Catalog {
     schemas: Vec<Schema>,
     slots: Vec<Option<Slot>>,
     by_name: HashTable<ObjectId>,
+    /// The triggers, sorted by the hash of their table's name. It is built on first use, and dropped at any change.
+    triggers: OnceLock<Arc<[(u64, ObjectId)]>>,
     /// What a scope took out of each object. It is filled only in a [`ScopedView`](crate::ScopedView).
     pub(crate) concealed: BTreeMap<ObjectId, Concealed>,
     /// What the source could not read. Every such failure is listed, so that it is not taken for an absence.
@@ -204,11 +206,18 @@ impl Catalog {
 
     /// The triggers of a table or view.
     pub fn triggers_on(&self, table: &ObjectName) -> impl Iterator<Item = ObjectId> {
-        let is_on = move |on: &ObjectName| self.same_name(on, table);
-        let objects = self
-            .objects()
-            .filter(move |(_, it)| it.trigger().and_then(|it| it.table.as_ref()).is_some_and(is_on));
-        objects.map(|(id, _)| id)
+        let table_of = |id| self[id].trigger()?.table.as_ref();
+        let hash_of = |name: &ObjectName| hash(self.collation(), &name.schema, &name.name);
+        let triggers = self.triggers.get_or_init(|| {
+            let mut triggers: Vec<_> =
+                self.objects().filter_map(|(id, _)| Some((hash_of(table_of(id)?), id))).collect();
+            triggers.sort_unstable();
+            triggers.into()
+        });
+        let wanted = hash_of(table);
+        let from = &triggers[triggers.partition_point(|&(hash, _)| hash < wanted)..];
+        let alike = from.iter().take_while(move |&&(hash, _)| hash == wanted).map(|&(_, id)| id);
+        alike.filter(move |&id| table_of(id).is_some_and(|on| self.same_name(on, table)))
     }
 
     pub fn same_name(&self, left: &ObjectName, right: &ObjectName) -> bool {
@@ -352,6 +361,7 @@ impl Catalog {
     }
 
     fn note_change(&mut self, id: ObjectId) {
+        self.triggers.take();
         if let Some(journal) = &mut self.journal {
             journal.push(id);
         }
@@ -363,6 +373,7 @@ impl Catalog {
     }
 
     fn index(&mut self, id: ObjectId) {
+        self.triggers.take();
         let mut by_name = std::mem::take(&mut self.by_name);
         by_name.insert_unique(self.hash_of(id), id, |&id| self.hash_of(id));
         self.by_name = by_name;

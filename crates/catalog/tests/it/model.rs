@@ -1,5 +1,6 @@
 use catalog::{
-    Catalog, Collation, DataType, Database, ExternalName, Object, ObjectKind, ObjectName, closest,
+    Catalog, Collation, DataType, Database, Details, ExternalName, Object, ObjectKind, ObjectName, Trigger,
+    closest,
 };
 
 #[test]
@@ -41,6 +42,33 @@ fn an_id_outlives_a_rename_and_is_not_used_again() {
     assert_ne!(catalog.insert(Object::new(ObjectName::new("dbo", "b"), ObjectKind::AliasType)), id);
     catalog.remove(id);
     assert_ne!(catalog.insert(Object::new(ObjectName::new("dbo", "b"), ObjectKind::Table)), id);
+}
+
+#[test]
+fn the_triggers_of_a_table_follow_each_change() {
+    let table = |name| ObjectName::new("dbo", name);
+    let on = |name| {
+        let (table, events) = (Some(table(name)), Vec::new());
+        Details::Trigger(Trigger { table, events, instead_of: false, disabled: false })
+    };
+    let trigger = |name, of| Object { details: on(of), ..Object::new(table(name), ObjectKind::Trigger) };
+    let found = |catalog: &Catalog, name| catalog.triggers_on(&table(name)).collect::<Vec<_>>();
+    let mut catalog = Catalog::default();
+    let first = catalog.insert(trigger("first", "a"));
+    assert_eq!(found(&catalog, "A"), [first]);
+    let (mut follower, second) = (catalog.clone(), catalog.insert(trigger("second", "a")));
+    assert_eq!(found(&catalog, "a"), [first, second]);
+    follower.follow(&catalog, &[second]);
+    assert_eq!(found(&follower, "a"), [first, second]);
+    catalog.edit(first, |object| object.details = on("b"));
+    assert_eq!([found(&catalog, "a"), found(&catalog, "b")], [[second], [first]]);
+    catalog.insert(trigger("second", "b"));
+    assert_eq!(found(&catalog, "b"), [first, second]);
+    catalog.remove(first);
+    assert_eq!(found(&catalog, "B"), [second]);
+    catalog
+        .set_database(Database { collation: Collation::new("Latin1_General_BIN2"), ..Database::default() });
+    assert_eq!([found(&catalog, "b"), found(&catalog, "B")], [vec![second], vec![]]);
 }
 
 #[test]

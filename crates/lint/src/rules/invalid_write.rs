@@ -115,8 +115,8 @@ fn check_truncate(checker: &mut Checker, name: &Name) {
         other.name != table.name
             && other.foreign_keys.iter().any(|key| catalog.same_name(&key.target, &table.name))
     };
-    if let Some((_, child)) = catalog.objects().find(|(_, other)| refers(other))
-        && !is_in_module
+    if !is_in_module
+        && let Some((_, child)) = catalog.objects().find(|(_, other)| refers(other))
         && !may_never_run(checker)
     {
         let message =
