@@ -1,5 +1,6 @@
 //! A tool's subcommand, made from its definition. The toolbox checks the values, as it does for MCP.
 
+use std::io::Read;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
@@ -84,8 +85,13 @@ fn valued(arg: Arg, argument: &Argument) -> Arg {
     if argument.shape == Shape::TextList { arg.action(ArgAction::Append).num_args(1..) } else { arg }
 }
 
+/// Reads SQL by its byte order mark, else as UTF-8. Its line ends stay, since a literal may hold them.
 fn standard_input() -> Result<String, clap::Error> {
-    let text = std::io::read_to_string(std::io::stdin())
-        .map_err(|error| clap::Error::raw(ErrorKind::Io, format!("cannot read standard input: {error}\n")))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let failure = |cause| clap::Error::raw(ErrorKind::Io, format!("cannot read standard input: {cause}\n"));
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).map_err(|error| failure(error.to_string()))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, encoding, true) => Err(failure(format!("it is not valid {}; save it as UTF-8", encoding.name()))),
+    }
 }

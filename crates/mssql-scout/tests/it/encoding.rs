@@ -71,3 +71,23 @@ fn a_password_file_that_does_not_decode_stops_the_start() {
     scout.text(&["--encoding", "windows-1252", "list_objects"]);
     assert_eq!(recorder.logins()[0], "ann:café");
 }
+
+#[test]
+fn sql_on_standard_input_is_read_by_its_byte_order_mark() {
+    let scout = scout().schema(SCHEMA);
+    let validate = |sql: &[u8]| {
+        scout.write("q.sql", sql);
+        let input = std::fs::File::open(scout.folder().join("q.sql")).unwrap();
+        let output =
+            scout.command().args(["query", "--mode", "validate", "-"]).stdin(input).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let marked = "\u{feff}select ИНН\r\nfrom Emp\r\n";
+    let clean = validate("select ИНН from Emp".as_bytes());
+    assert_has(&clean, "columns: ИНН");
+    assert_eq!(validate(marked.as_bytes()), clean);
+    for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(validate(&marked.encode_utf16().flat_map(bytes_of).collect::<Vec<_>>()), clean);
+    }
+    assert_has(&validate(b"select \xC8\xCD\xCD from Emp"), "not valid UTF-8; save it as UTF-8");
+}
